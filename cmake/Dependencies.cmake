@@ -1,0 +1,19 @@
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(absl REQUIRED)
+find_package(fmt REQUIRED)
+find_package(Boost 1.81 REQUIRED COMPONENTS url)
+find_package(nlohmann_json REQUIRED)
+find_package(CLI11 REQUIRED)
+
+# Each becomes the target PkgConfig::<name>.
+foreach(library IN ITEMS expat libcurl libical libpq libsodium libzip openssl re2 sqlite3
+                         xlsxwriter yaml-0.1 zlib)
+  pkg_check_modules(${library} REQUIRED QUIET IMPORTED_TARGET ${library})
+endforeach()
+
+if(CRONWRIGHT_TESTS)
+  find_package(GTest REQUIRED)
+  find_package(benchmark REQUIRED)
+  enable_testing()
+endif()
