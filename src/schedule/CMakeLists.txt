@@ -1,0 +1,1 @@
+cronwright_module(schedule PUBLIC base PRIVATE PkgConfig::libical)

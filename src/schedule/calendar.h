@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <absl/time/civil_time.h>
+
+#include "base/status.h"
+
+namespace cronwright::schedule {
+
+/// Both ends are included.
+struct DateRange {
+  absl::CivilDay first;
+  absl::CivilDay last;
+};
+
+/// Reads `2027-12-25` or `2027-12-24..2027-12-31`. Errors are TextErrors.
+StatusOr<DateRange> ReadDateRange(std::string_view text);
+
+/// Reads a weekday by its English name, whole or in three letters, or by number (0 and 7 are
+/// Sunday). Errors are TextErrors.
+StatusOr<absl::Weekday> ReadWeekday(std::string_view text);
+
+inline constexpr size_t kMaxIcsBytes = 8 << 20;
+
+struct CalendarSpec {
+  std::string name;
+  std::vector<absl::Weekday> closed_weekdays;
+  std::vector<DateRange> closed_dates;
+  std::optional<std::string> ics;  // the text of an iCalendar file, whose events close their days
+};
+
+/// The days on which a business is closed. They are dates without a zone: each schedule reads them
+/// in its own. Immutable and safe to share between threads.
+class Calendar {
+ public:
+  /// An error about the iCalendar text names the event at fault.
+  static StatusOr<std::shared_ptr<const Calendar>> Build(const CalendarSpec& spec);
+
+  /// The inverse of Encode.
+  static StatusOr<std::shared_ptr<const Calendar>> Decode(std::string_view text);
+
+  /// One line with the name and all closed days. Later releases can read it.
+  std::string Encode() const;
+
+  const std::string& name() const { return name_; }
+
+  bool IsClosed(absl::CivilDay day) const;
+
+  /// The nearest open day from `day` on, itself included; `step` is 1 or -1.
+  absl::CivilDay NearestOpen(absl::CivilDay day, int step) const;
+
+  /// The last closed date that is known. Unset if only weekdays are closed, or if events repeat
+  /// without end and the file lists no single dates beside them.
+  std::optional<absl::CivilDay> runs_out() const { return runs_out_; }
+
+ private:
+  Calendar() = default;
+
+  std::string name_;
+  uint8_t closed_weekdays_ = 0;    // bit 0 is Sunday
+  std::vector<DateRange> closed_;  // in order, neither overlapping nor adjacent
+  std::optional<absl::CivilDay> runs_out_;
+};
+
+}  // namespace cronwright::schedule
