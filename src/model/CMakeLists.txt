@@ -1,0 +1,1 @@
+cronwright_module(model PUBLIC base expr io schedule)

@@ -1,0 +1,33 @@
+#include "io/cancellation.h"
+
+namespace cronwright::io {
+
+CancelHook::CancelHook(Cancellation& cancellation, std::function<void()> action)
+    : action_(std::move(action)), next_(cancellation.hooks_), link_(&cancellation.hooks_) {
+  if (next_) next_->link_ = &next_;
+  *link_ = this;
+}
+
+void CancelHook::Unlink() {
+  if (!link_) return;
+  *link_ = next_;
+  if (next_) next_->link_ = link_;
+  link_ = nullptr;
+}
+
+Cancellation::Cancellation(Cancellation* parent) {
+  if (parent->cancelled()) Cancel(parent->status());
+  follow_parent_.emplace(*parent, [this, parent] { Cancel(parent->status()); });
+}
+
+void Cancellation::Cancel(Status why) {
+  if (cancelled()) return;
+  status_ = std::move(why);
+  cancelled_.store(true, std::memory_order_release);
+  while (CancelHook* hook = hooks_) {
+    hook->Unlink();
+    hook->action_();
+  }
+}
+
+}  // namespace cronwright::io

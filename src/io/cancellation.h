@@ -1,0 +1,55 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <optional>
+
+#include "base/status.h"
+
+namespace cronwright::io {
+
+class Cancellation;
+
+/// While it lives, `action` is called once if the cancellation fires; never if it already had, so
+/// check that first. The action must not resume a coroutine itself: it closes, cancels or posts.
+class CancelHook {
+ public:
+  CancelHook(Cancellation& cancellation, std::function<void()> action);
+  CancelHook(const CancelHook&) = delete;
+  CancelHook& operator=(const CancelHook&) = delete;
+  ~CancelHook() { Unlink(); }
+
+ private:
+  friend class Cancellation;
+  void Unlink();
+
+  std::function<void()> action_;
+  CancelHook* next_ = nullptr;
+  CancelHook** link_ = nullptr;  // the pointer that points here
+};
+
+/// Asks work to end early. Everything that waits takes one, and returns its status() once it has
+/// fired. For the event loop's thread only, but for cancelled().
+class Cancellation {
+ public:
+  Cancellation() = default;
+  /// Also fires when `parent` does.
+  explicit Cancellation(Cancellation* parent);
+
+  /// The first call wins. `why` is not OK.
+  void Cancel(Status why);
+
+  /// Blocking work may poll this from any thread.
+  bool cancelled() const { return cancelled_.load(std::memory_order_acquire); }
+  const Status& status() const { return status_; }
+
+ private:
+  friend class CancelHook;
+
+  Status status_;
+  std::atomic<bool> cancelled_ = false;
+  CancelHook* hooks_ = nullptr;
+  std::optional<CancelHook> follow_parent_;
+};
+
+}  // namespace cronwright::io

@@ -1,0 +1,102 @@
+#include "io/event_loop.h"
+
+#include <map>
+
+#include <boost/asio/executor_work_guard.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
+
+#include "io/thread_pool.h"
+
+namespace cronwright::io {
+namespace {
+
+namespace asio = boost::asio;
+
+thread_local EventLoop* current_loop = nullptr;
+
+asio::steady_timer TimerFor(Duration duration) {
+  return asio::steady_timer(EventLoop::Current().context(), absl::ToChronoNanoseconds(duration));
+}
+
+Detached RunThenStop(EventLoop& loop, Task<Status> task, Status& result) {
+  result = co_await Guarded(std::move(task));
+  loop.Stop();
+}
+
+}  // namespace
+
+struct EventLoop::State {
+  // Only the loop's thread touches sockets, so the reactor needs no lock for each of them.
+  asio::io_context context{BOOST_ASIO_CONCURRENCY_HINT_UNSAFE_IO};
+  std::map<const void*, std::shared_ptr<void>> services;
+  ThreadPool pool;
+};
+
+EventLoop::EventLoop() : state_(std::make_unique<State>()) {}
+EventLoop::~EventLoop() = default;
+
+EventLoop& EventLoop::Current() { return *current_loop; }
+
+void EventLoop::Run() {
+  EventLoop* outer = std::exchange(current_loop, this);
+  const auto stay = asio::make_work_guard(state_->context);
+  state_->context.run();
+  state_->context.restart();
+  current_loop = outer;
+}
+
+void EventLoop::Stop() {
+  Post([this] { state_->context.stop(); });
+}
+
+void EventLoop::Post(std::function<void()> action) {
+  asio::post(state_->context, std::move(action));
+}
+
+Status EventLoop::Wait(Task<Status> task) {
+  Status result;
+  state_->context.restart();
+  Post([&] { RunThenStop(*this, std::move(task), result); });
+  Run();
+  return result;
+}
+
+asio::io_context& EventLoop::context() { return state_->context; }
+
+std::shared_ptr<void>& EventLoop::ServiceSlot(const void* key) { return state_->services[key]; }
+
+void EventLoop::RunBlocking(std::function<void()> work, std::coroutine_handle<> resume) {
+  state_->pool.Submit([this, work = std::move(work), resume] {
+    work();
+    Post(resume);
+  });
+}
+
+struct Deadline::Timer {
+  asio::steady_timer timer;
+};
+
+Deadline::Deadline(Cancellation* parent, Duration limit)
+    : Cancellation(parent), timer_(std::make_shared<Timer>(Timer{TimerFor(limit)})) {
+  // An expiry may already be queued when the deadline is destroyed.
+  timer_->timer.async_wait([this, limit, alive = std::weak_ptr(timer_)](auto /*error*/) {
+    if (alive.expired()) return;
+    Cancel(absl::DeadlineExceededError("timed out after " + WriteDuration(limit)));
+  });
+}
+
+Deadline::~Deadline() = default;
+
+Task<Status> Sleep(Duration duration, Cancellation& cancellation) {
+  if (cancellation.cancelled()) co_return cancellation.status();
+  asio::steady_timer timer = TimerFor(duration);
+  const CancelHook hook(cancellation, [&timer] { timer.cancel(); });
+  co_await Suspend([&](std::coroutine_handle<> resume) {
+    timer.async_wait([resume](auto /*error*/) { resume(); });
+  });
+  co_return cancellation.status();
+}
+
+}  // namespace cronwright::io

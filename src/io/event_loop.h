@@ -1,0 +1,93 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <type_traits>
+
+#include "base/time.h"
+#include "io/cancellation.h"
+#include "io/task.h"
+
+namespace boost::asio {
+class io_context;
+}
+
+namespace cronwright::io {
+
+/// The one thread on which coroutines run, and a pool of threads for blocking work. The functions
+/// below it act on the loop of the calling thread.
+class EventLoop {
+ public:
+  EventLoop();
+  ~EventLoop();
+
+  /// The loop whose Run() the calling thread is in.
+  static EventLoop& Current();
+
+  void Run();
+  /// These two may be called from any thread.
+  void Stop();
+  void Post(std::function<void()> action);
+
+  /// Runs the loop until `task` is done.
+  Status Wait(Task<Status> task);
+
+  /// The loop's one T, made on first use and destroyed before the loop.
+  template <typename T>
+  T& Service() {
+    static const char kKey = 0;
+    std::shared_ptr<void>& slot = ServiceSlot(&kKey);
+    if (!slot) slot = std::make_shared<T>();
+    return *static_cast<T*>(slot.get());
+  }
+
+  boost::asio::io_context& context();
+
+  /// Runs `work` on the pool, then `resume` on the loop. Use Offload().
+  void RunBlocking(std::function<void()> work, std::coroutine_handle<> resume);
+
+ private:
+  struct State;
+  std::shared_ptr<void>& ServiceSlot(const void* key);
+
+  std::unique_ptr<State> state_;
+};
+
+/// A cancellation that fires with its parent, or as deadline-exceeded after `limit`.
+class Deadline : public Cancellation {
+ public:
+  Deadline(Cancellation* parent, Duration limit);
+  ~Deadline();
+
+ private:
+  struct Timer;
+  std::shared_ptr<Timer> timer_;
+};
+
+/// Lets other coroutines run first.
+inline auto Yield() {
+  return Suspend([](std::coroutine_handle<> resume) { EventLoop::Current().Post(resume); });
+}
+
+/// Gives the cancellation's status if that fires first.
+Task<Status> Sleep(Duration duration, Cancellation& cancellation);
+
+/// Runs `work`, which returns a Status or StatusOr, on the pool. The caller always waits for it,
+/// so it may capture references; long work should poll Cancellation::cancelled().
+template <typename Work>
+Task<std::invoke_result_t<Work>> Offload(Work work) {
+  std::optional<std::invoke_result_t<Work>> result;
+  const auto guarded = [&] {
+    try {
+      result.emplace(work());
+    } catch (const std::exception& error) {
+      result.emplace(absl::InternalError(error.what()));
+    }
+  };
+  co_await Suspend(
+      [&](std::coroutine_handle<> resume) { EventLoop::Current().RunBlocking(guarded, resume); });
+  co_return std::move(*result);
+}
+
+}  // namespace cronwright::io

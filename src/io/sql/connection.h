@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "base/status.h"
+#include "base/time.h"
+
+namespace cronwright::io {
+
+struct SqlBlob {
+  std::string_view bytes;
+};
+/// The text of a JSON column.
+struct SqlJson {
+  std::string_view text;
+};
+
+/// An argument, or a cell of a row. It borrows its text.
+using SqlValue =
+    std::variant<std::monostate, bool, int64_t, double, std::string_view, SqlBlob, SqlJson>;
+
+/// Valid during the call that it is passed to.
+struct SqlRow {
+  std::span<const std::string> names;
+  std::span<const SqlValue> cells;
+};
+
+/// Returning a failure ends the statement with it.
+using SqlRowReader = std::function<Status(const SqlRow&)>;
+
+/// One blocking connection, for one thread at a time. Statements take `$1` or `?` placeholders on
+/// either database, and are prepared once.
+///
+/// A lost connection or a lock that stays busy gives an unavailable status. After the former,
+/// broken() is true and the caller opens another.
+class SqlConnection {
+ public:
+  virtual ~SqlConnection() = default;
+
+  /// Runs one statement, and gives the number of rows that it changed.
+  virtual StatusOr<int64_t> Execute(std::string_view statement, std::span<const SqlValue> arguments,
+                                    const SqlRowReader& read_row) = 0;
+
+  /// Runs one statement for each `width` arguments, without a round trip for each, and gives the
+  /// number of rows that each changed.
+  virtual StatusOr<std::vector<int64_t>> ExecuteMany(std::string_view statement,
+                                                     std::span<const SqlValue> arguments,
+                                                     size_t width) = 0;
+
+  /// Runs statements that have no arguments and whose rows do not matter.
+  virtual Status ExecuteScript(const std::string& statements) = 0;
+
+  /// Makes the statement that is running fail soon. Any thread may call it.
+  virtual void Interrupt() = 0;
+
+  virtual bool broken() const = 0;
+  virtual bool in_transaction() const = 0;
+
+  /// PostgreSQL only: readable when a NOTIFY may have come for a channel of LISTEN, and whether one
+  /// has since the last call, which does not block.
+  virtual int notification_fd() const { return -1; }
+  virtual bool TakeNotifications() { return false; }
+};
+
+struct SqliteOptions {
+  bool create = true;
+  Duration busy_timeout = absl::Seconds(10);
+};
+StatusOr<std::unique_ptr<SqlConnection>> OpenSqlite(const std::string& path,
+                                                    const SqliteOptions& options);
+
+struct PostgresOptions {
+  Duration connect_timeout = absl::Seconds(10);
+  /// The longest silence from the server within a call, after which the connection is broken.
+  Duration reply_timeout = absl::InfiniteDuration();
+};
+/// `address` is a URL or libpq's `key=value` form. No error repeats its password.
+StatusOr<std::unique_ptr<SqlConnection>> OpenPostgres(const std::string& address,
+                                                      const PostgresOptions& options);
+
+}  // namespace cronwright::io

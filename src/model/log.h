@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/time.h"
+
+namespace cronwright {
+
+/// The numbers are stored.
+enum class LogKind {
+  kDebug = 0,
+  kInfo = 1,
+  kWarn = 2,
+  kError = 3,
+  kStdout = 4,
+  kStderr = 5,
+  kPlan = 6,  // what a dry run would have done
+  kStepSucceeded = 7,
+  kStepFailed = 8,
+};
+
+std::string_view NameOf(LogKind kind);
+
+/// A line of a run's log, or a step that has ended.
+struct LogEntry {
+  Time at;
+  LogKind kind = LogKind::kInfo;
+  std::string text;
+  /// For steps: how long it took up to `at`, and inside how many others it ran.
+  Duration duration;
+  int depth = 0;
+
+  bool is_step() const { return kind == LogKind::kStepSucceeded || kind == LogKind::kStepFailed; }
+};
+
+/// A log is stored as chunks of encoded entries, which may be joined.
+void AppendLogEntry(const LogEntry& entry, std::string& chunk);
+std::vector<LogEntry> DecodeLog(std::string_view chunk);
+
+}  // namespace cronwright

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "expr/program.h"
+#include "expr/value.h"
+#include "model/block.h"
+#include "model/catalog.h"
+#include "model/policy.h"
+#include "model/project_files.h"
+#include "model/settings.h"
+#include "schedule/timetable.h"
+
+namespace cronwright {
+
+struct Step {
+  /// The block's name, else its type.
+  std::string label;
+  std::shared_ptr<const Block> block;
+  std::optional<Duration> timeout;
+  Retry retry;
+};
+
+struct Connector {
+  std::string name;
+  const ConnectorType* type = nullptr;
+  Settings settings;
+};
+
+/// A cron source: what its ticks carry.
+struct Source {
+  std::string name;
+  std::optional<expr::Program> payload;
+  /// What the payload sees as `settings`; only filled in where there is a payload.
+  expr::Value settings;
+  std::string correlation_id;
+  /// The first `vars`: arguments merged over the active profiles. Null for none.
+  expr::Value arguments;
+  /// The secret that holds the API key of the user to run as; empty for the system user.
+  std::string run_as_secret;
+};
+
+/// One schedule of a flow.
+struct Entry {
+  /// The timetable's identity, then ` #2`, ` #3` and so on for the flow's equal entries.
+  std::string key;
+  schedule::Timetable timetable;
+  CatchUp catch_up;
+  Duration jitter;
+  std::shared_ptr<const Source> source;
+};
+
+struct Flow {
+  std::string name;
+  /// False: it can be triggered and called, but its entries are not scheduled.
+  bool active = true;
+  std::vector<Entry> entries;
+  FlowPolicy policy;
+  std::optional<Duration> timeout;
+  Steps process;
+  Steps error;
+  /// The first `vars` of a flow that has no source. Null for none.
+  expr::Value arguments;
+};
+
+/// A loaded project. Immutable, so any thread may read it; its parts point at one another.
+struct Project {
+  std::string name;
+  ProjectFiles files;
+  /// What blocks see as `env`: a map of the declared variables.
+  expr::Value env;
+  std::deque<Connector> connectors;
+  std::deque<Flow> flows;
+  absl::flat_hash_map<std::string, const Flow*> flows_by_name;
+  /// Runs at once, by the group's name.
+  std::map<std::string, int> concurrency_groups;
+  /// Of the whole store, in bytes.
+  int64_t max_store_size = int64_t{1} << 30;
+  /// The texts of credential settings, to be masked.
+  std::vector<std::string> credentials;
+  /// The secrets that are named in settings, in `runAs` and in `secret("…")`.
+  std::vector<std::string> secret_names;
+
+  const Flow* FindFlow(const std::string& flow) const;
+};
+
+}  // namespace cronwright
