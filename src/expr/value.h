@@ -174,6 +174,7 @@ class Value {
   MapBody& MutableMap();
   static Value Sequence(Kind kind, std::vector<Value> items);
   static void Release(Heap* body, Kind kind);
+  static void Dismantle(Heap* body, Kind kind);
 
   uint64_t low_ = 0;
   uint64_t high_ = 0;
@@ -225,6 +226,7 @@ struct Value::MapBody : Container {
   const MapEntry* Search(const Value& key) const;
   void AddToIndex(size_t position);
   void Reindex();
+  void CountEntry(const MapEntry& entry);
   void Recount();
 };
 

@@ -1,0 +1,127 @@
+#include "expr/scalar_text.h"
+
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include <absl/strings/escaping.h>
+
+#include "base/text.h"
+#include "expr/json.h"
+
+namespace cronwright::expr {
+namespace {
+
+template <typename... Args>
+void AppendNumber(std::string& out, Args... args) {
+  std::array<char, 40> digits;
+  out.append(digits.data(), std::to_chars(digits.begin(), digits.end(), args...).ptr);
+}
+
+// The shortest digits that read back the same, with an exponent only where JavaScript has one.
+void AppendDouble(double value, std::string& out) {
+  const double size = std::abs(value);
+  if (std::isnan(value)) {
+    out += "NaN";
+  } else if (std::isinf(value)) {
+    out += value < 0 ? "-Infinity" : "Infinity";
+  } else if (size >= 1 && size < 0x1p53 && value == std::trunc(value)) {
+    AppendNumber(out, static_cast<int64_t>(value));
+  } else {
+    const bool is_plain = size == 0 || (size >= 1e-6 && size < 1e21);
+    AppendNumber(out, value, is_plain ? std::chars_format::fixed : std::chars_format::scientific);
+  }
+}
+
+void AppendFraction(int64_t nanos, std::string& out) {
+  if (nanos == 0) return;
+  out += fmt::format(".{:09}", nanos);
+  out.erase(out.find_last_not_of('0') + 1);
+}
+
+void AppendTimestamp(absl::Time time, std::string& out) {
+  const absl::TimeZone::CivilInfo utc = absl::UTCTimeZone().At(time);
+  out += fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}", utc.cs.year(), utc.cs.month(),
+                     utc.cs.day(), utc.cs.hour(), utc.cs.minute(), utc.cs.second());
+  AppendFraction(absl::ToInt64Nanoseconds(utc.subsecond), out);
+  out += 'Z';
+}
+
+void AppendDuration(absl::Duration duration, std::string& out) {
+  if (duration < absl::ZeroDuration()) out += '-';
+  absl::Duration rest;
+  AppendNumber(out, absl::IDivDuration(absl::AbsDuration(duration), absl::Seconds(1), &rest));
+  AppendFraction(absl::ToInt64Nanoseconds(rest), out);
+  out += 's';
+}
+
+}  // namespace
+
+void AppendScalar(const Value& value, std::string& out) {
+  switch (value.kind()) {
+    case Kind::kBool:
+      out += value.AsBool() ? "true" : "false";
+      break;
+    case Kind::kInt:
+      AppendNumber(out, value.AsInt());
+      break;
+    case Kind::kUint:
+      AppendNumber(out, value.AsUint());
+      break;
+    case Kind::kDouble:
+      AppendDouble(value.AsDouble(), out);
+      break;
+    case Kind::kString:
+    case Kind::kBytes:
+      out += value.AsString();
+      break;
+    case Kind::kTimestamp:
+      AppendTimestamp(value.AsTimestamp(), out);
+      break;
+    case Kind::kDuration:
+      AppendDuration(value.AsDuration(), out);
+      break;
+    case Kind::kType:
+      out += TypeName(value.AsType());
+      break;
+    default:
+      out += "null";
+  }
+}
+
+std::string Describe(const Value& value) {
+  // All or nothing: the first part of a secret would slip past the masking of whole secrets.
+  constexpr size_t kMaxWeight = 200;
+  if (value.weight() > kMaxWeight) return fmt::format("a long {}", KindName(value.kind()));
+  return ToJson(value);
+}
+
+std::string EncodeBase64(std::string_view bytes) { return absl::Base64Escape(ToAbsl(bytes)); }
+
+std::string EncodeHex(std::string_view bytes) { return absl::BytesToHexString(ToAbsl(bytes)); }
+
+void AppendEscapedHtml(std::string_view text, std::string& out) {
+  for (const char c : text) {
+    switch (c) {
+      case '&':
+        out += "&amp;";
+        break;
+      case '<':
+        out += "&lt;";
+        break;
+      case '>':
+        out += "&gt;";
+        break;
+      case '"':
+        out += "&quot;";
+        break;
+      case '\'':
+        out += "&#39;";
+        break;
+      default:
+        out += c;
+    }
+  }
+}
+
+}  // namespace cronwright::expr
