@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/time.h"
+#include "config/diagnostic.h"
+#include "model/catalog.h"
+#include "model/project.h"
+#include "model/project_files.h"
+
+namespace cronwright::config {
+
+struct LoadOptions {
+  /// Required; must outlive the project.
+  const Catalog* catalog = nullptr;
+  /// From --timezone or CRONWRIGHT_TIMEZONE; empty for UTC. LoadFiles uses the stored one.
+  std::string timezone;
+  /// From `run --profile`: takes the place of every flow's `activeProfiles`.
+  std::optional<std::vector<std::string>> profiles;
+  /// Also look for what is valid but probably not meant, which takes longer.
+  bool lint = false;
+  /// For warnings about what lies ahead.
+  Time now = Now();
+};
+
+struct Loaded {
+  /// Null if there is any error.
+  std::shared_ptr<const Project> project;
+  /// Errors and warnings, by file and then by position.
+  std::vector<Diagnostic> diagnostics;
+  /// The absolute paths of all that was read or looked for, also after errors: the file or the
+  /// directory and its files, templates, calendars and `.env` files.
+  std::vector<std::string> watched_paths;
+};
+
+/// Loads a file or a directory. Blocks; may be called on any thread.
+Loaded LoadPath(const std::string& path, const LoadOptions& options);
+
+/// Loads a stored deployment. Only `.env` files are read from disk.
+Loaded LoadFiles(ProjectFiles files, const LoadOptions& options);
+
+}  // namespace cronwright::config
