@@ -32,14 +32,14 @@ struct SqlRow {
   std::span<const SqlValue> cells;
 };
 
-/// Returning a failure ends the statement with it.
+/// Returning a failure ends the statement with it. May be empty, and must not use the connection.
 using SqlRowReader = std::function<Status(const SqlRow&)>;
 
 /// One blocking connection, for one thread at a time. Statements take `$1` or `?` placeholders on
 /// either database, and are prepared once.
 ///
 /// A lost connection or a lock that stays busy gives an unavailable status. After the former,
-/// broken() is true and the caller opens another.
+/// broken() is true and the caller opens another. A duplicate key gives an already-exists status.
 class SqlConnection {
  public:
   virtual ~SqlConnection() = default;
@@ -49,7 +49,7 @@ class SqlConnection {
                                     const SqlRowReader& read_row) = 0;
 
   /// Runs one statement for each `width` arguments, without a round trip for each, and gives the
-  /// number of rows that each changed.
+  /// number of rows that each changed. Outside a transaction, all take effect or none.
   virtual StatusOr<std::vector<int64_t>> ExecuteMany(std::string_view statement,
                                                      std::span<const SqlValue> arguments,
                                                      size_t width) = 0;
@@ -57,7 +57,8 @@ class SqlConnection {
   /// Runs statements that have no arguments and whose rows do not matter.
   virtual Status ExecuteScript(const std::string& statements) = 0;
 
-  /// Makes the statement that is running fail soon. Any thread may call it.
+  /// Makes the statement that is running fail soon, and every later one: the connection is then
+  /// broken. Any thread may call it, and it does not block.
   virtual void Interrupt() = 0;
 
   virtual bool broken() const = 0;

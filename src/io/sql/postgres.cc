@@ -1,0 +1,235 @@
+#include <libpq-fe.h>
+
+#include "base/text.h"
+#include "io/sql/connection.h"
+#include "io/sql/postgres_link.h"
+#include "io/sql/postgres_values.h"
+#include "io/sql/statement.h"
+
+namespace cronwright::io {
+namespace {
+
+// libpq moves all that is unsent after each partial write, so its queue must stay short.
+constexpr size_t kRowsPerFlush = 128;
+// Past this many rows that nobody wants, a new connection is cheaper than reading on.
+constexpr int kMaxUnwantedRows = 1000;
+
+struct Prepared {
+  std::string name;
+  std::vector<Oid> types;
+};
+
+std::string_view Field(const PGresult* result, int field) {
+  const char* text = PQresultErrorField(result, field);
+  return text ? text : "";
+}
+
+absl::StatusCode CodeOf(std::string_view state) {
+  if (state == "23505") return absl::StatusCode::kAlreadyExists;
+  // No state means that libpq itself failed. The others are about the connection, a conflict
+  // between transactions, the server's resources, a lock and a shutdown.
+  for (const std::string_view passing : {"08", "40", "53", "55P03", "57P"}) {
+    if (state.empty() || state.starts_with(passing)) return absl::StatusCode::kUnavailable;
+  }
+  return absl::StatusCode::kUnknown;
+}
+
+Status ErrorOf(const PGresult* result) {
+  std::string message(Field(result, PG_DIAG_MESSAGE_PRIMARY));
+  if (message.empty()) message = Trim(PQresultErrorMessage(result));
+  for (const int field : {PG_DIAG_MESSAGE_DETAIL, PG_DIAG_MESSAGE_HINT}) {
+    if (!Field(result, field).empty()) message += fmt::format(" ({})", Field(result, field));
+  }
+  return {CodeOf(Field(result, PG_DIAG_SQLSTATE)), message};
+}
+
+// A table has changed under a prepared statement, or the session has forgotten it.
+bool IsOutdatedPlan(const PGresult* result) {
+  return Field(result, PG_DIAG_SQLSTATE) == "26000" ||
+         Field(result, PG_DIAG_SOURCE_FUNCTION) == "RevalidateCachedQuery";
+}
+
+int64_t ChangedRows(PGresult* result) {
+  if (std::string_view(PQcmdStatus(result)).starts_with("SELECT")) return 0;
+  return ParseInt(PQcmdTuples(result)).value_or(0);
+}
+
+class PostgresConnection final : public SqlConnection {
+ public:
+  Status Open(const std::string& address, const PostgresOptions& options) {
+    RETURN_IF_ERROR(link_.Connect(address, options));
+    const char* style = PQparameterStatus(link_.get(), "DateStyle");
+    if (style && std::string_view(style).starts_with("ISO")) return OkStatus();
+    return ExecuteScript("SET DateStyle = ISO");
+  }
+
+  StatusOr<int64_t> Execute(std::string_view statement, std::span<const SqlValue> arguments,
+                            const SqlRowReader& read_row) override {
+    plan_outdated_ = false;
+    StatusOr<int64_t> changed = ExecuteOnce(statement, arguments, read_row);
+    if (plan_outdated_ && !in_transaction()) return ExecuteOnce(statement, arguments, read_row);
+    return changed;
+  }
+
+  StatusOr<std::vector<int64_t>> ExecuteMany(std::string_view statement,
+                                             std::span<const SqlValue> arguments,
+                                             size_t width) override {
+    if (arguments.empty()) return std::vector<int64_t>();
+    ASSIGN_OR_RETURN(const Prepared* prepared, Prepare(statement, width));
+    std::vector<int64_t> changes(arguments.size() / width);
+    RETURN_IF_ERROR(link_.Sent(PQenterPipelineMode(link_.get())));
+    for (size_t i = 0; i < changes.size(); ++i) {
+      const Status encoded =
+          arguments_.Encode(arguments.subspan(i * width, width), prepared->types);
+      if (!encoded.ok()) return link_.Abandon(encoded);  // or the rows before it would commit
+      RETURN_IF_ERROR(link_.Sent(arguments_.Send(link_.get(), prepared->name)));
+      if (i % kRowsPerFlush == kRowsPerFlush - 1) RETURN_IF_ERROR(link_.Flush());
+    }
+    size_t next = 0;
+    RETURN_IF_ERROR(FinishPipeline([&](PGresult* done) { changes[next++] = ChangedRows(done); }));
+    return changes;
+  }
+
+  Status ExecuteScript(const std::string& statements) override {
+    RETURN_IF_ERROR(link_.Health());
+    RETURN_IF_ERROR(link_.Sent(PQsendQuery(link_.get(), statements.c_str())));
+    return ReadResults(nullptr).status();
+  }
+
+  void Interrupt() override { link_.Interrupt(); }
+  bool broken() const override { return !link_.Health().ok(); }
+
+  bool in_transaction() const override {
+    const PGTransactionStatusType state = PQtransactionStatus(link_.get());
+    return !broken() && (state == PQTRANS_INTRANS || state == PQTRANS_INERROR);
+  }
+
+  int notification_fd() const override { return PQsocket(link_.get()); }
+
+  bool TakeNotifications() override {
+    link_.Poll();
+    bool any = false;
+    while (PGnotify* notification = PQnotifies(link_.get())) {
+      PQfreemem(notification);
+      any = true;
+    }
+    return any;
+  }
+
+ private:
+  StatusOr<int64_t> ExecuteOnce(std::string_view statement, std::span<const SqlValue> arguments,
+                                const SqlRowReader& read_row) {
+    ASSIGN_OR_RETURN(const Prepared* prepared, Prepare(statement, arguments.size()));
+    RETURN_IF_ERROR(arguments_.Encode(arguments, prepared->types));
+    RETURN_IF_ERROR(link_.Sent(arguments_.Send(link_.get(), prepared->name)));
+    return ReadResults(read_row);
+  }
+
+  StatusOr<const Prepared*> Prepare(std::string_view text, size_t argument_count) {
+    RETURN_IF_ERROR(link_.Health());
+    auto found = cache_.find(text);
+    if (found == cache_.end()) {
+      if (names_used_ >= kMaxPreparedStatements &&
+          PQtransactionStatus(link_.get()) != PQTRANS_INERROR) {
+        RETURN_IF_ERROR(ExecuteScript("DEALLOCATE ALL"));
+        cache_.clear();
+        names_used_ = 0;
+      }
+      ASSIGN_OR_RETURN(Prepared prepared, Compile(text));
+      found = cache_.emplace(text, std::move(prepared)).first;
+    }
+    RETURN_IF_ERROR(CheckArgumentCount(found->second.types.size(), argument_count));
+    return &found->second;
+  }
+
+  StatusOr<Prepared> Compile(std::string_view text) {
+    Prepared prepared = {.name = fmt::format("cronwright_{}", names_used_++)};
+    PGconn* connection = link_.get();
+    RETURN_IF_ERROR(link_.Sent(PQenterPipelineMode(connection)));
+    RETURN_IF_ERROR(link_.Sent(PQsendPrepare(connection, prepared.name.c_str(),
+                                             NumberPlaceholders(text).c_str(), 0, nullptr)));
+    RETURN_IF_ERROR(link_.Sent(PQsendDescribePrepared(connection, prepared.name.c_str())));
+    RETURN_IF_ERROR(FinishPipeline([&](PGresult* result) {
+      for (int i = 0; i < PQnparams(result); ++i) prepared.types.push_back(PQparamtype(result, i));
+    }));
+    return prepared;
+  }
+
+  // Reads to the end of the pipeline whatever happens, so that the connection stays usable.
+  Status FinishPipeline(const std::function<void(PGresult*)>& on_success) {
+    RETURN_IF_ERROR(link_.Sent(PQpipelineSync(link_.get())));
+    RETURN_IF_ERROR(link_.Flush());
+    Status outcome;
+    while (true) {
+      ASSIGN_OR_RETURN(const PostgresResult result, link_.Next());
+      if (!result) {
+        RETURN_IF_ERROR(link_.Health());
+        continue;
+      }
+      const ExecStatusType state = PQresultStatus(result.get());
+      if (state == PGRES_PIPELINE_SYNC) break;
+      if (state == PGRES_COMMAND_OK || state == PGRES_TUPLES_OK) {
+        on_success(result.get());
+      } else if (state != PGRES_PIPELINE_ABORTED) {
+        RETURN_IF_ERROR(NoteFailure(result.get(), outcome));
+      }
+    }
+    RETURN_IF_ERROR(link_.Sent(PQexitPipelineMode(link_.get())));
+    return outcome;
+  }
+
+  StatusOr<int64_t> ReadResults(const SqlRowReader& read_row) {
+    PQsetSingleRowMode(link_.get());
+    RETURN_IF_ERROR(link_.Flush());
+    PostgresRows rows;
+    Status outcome;
+    int64_t changed = 0;
+    int unwanted = 0;
+    while (true) {
+      ASSIGN_OR_RETURN(const PostgresResult result, link_.Next());
+      if (!result) break;
+      const ExecStatusType state = PQresultStatus(result.get());
+      if (state == PGRES_COMMAND_OK || state == PGRES_TUPLES_OK || state == PGRES_EMPTY_QUERY) {
+        changed = ChangedRows(result.get());
+      } else if (state != PGRES_SINGLE_TUPLE) {
+        RETURN_IF_ERROR(NoteFailure(result.get(), outcome));
+      } else if (!outcome.ok()) {
+        if (++unwanted > kMaxUnwantedRows) return link_.Abandon(outcome);
+      } else if (read_row) {
+        outcome = read_row(rows.Decode(result.get()));
+      }
+    }
+    RETURN_IF_ERROR(outcome);
+    return changed;
+  }
+
+  // Keeps the first failure in `outcome`. Fails itself if no more results can be read.
+  Status NoteFailure(const PGresult* result, Status& outcome) {
+    if (PQresultStatus(result) != PGRES_FATAL_ERROR) {
+      return link_.Abandon(Invalid("COPY from or to the client is not supported"));
+    }
+    if (IsOutdatedPlan(result)) {
+      plan_outdated_ = true;
+      cache_.clear();
+    }
+    outcome.Update(ErrorOf(result));
+    return OkStatus();
+  }
+
+  PostgresLink link_;
+  StatementCache<Prepared> cache_;
+  size_t names_used_ = 0;
+  bool plan_outdated_ = false;
+  PostgresArguments arguments_;
+};
+
+}  // namespace
+
+StatusOr<std::unique_ptr<SqlConnection>> OpenPostgres(const std::string& address,
+                                                      const PostgresOptions& options) {
+  auto connection = std::make_unique<PostgresConnection>();
+  RETURN_IF_ERROR(connection->Open(address, options));
+  return connection;
+}
+
+}  // namespace cronwright::io

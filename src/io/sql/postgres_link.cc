@@ -1,0 +1,156 @@
+#include "io/sql/postgres_link.h"
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <climits>
+#include <future>
+#include <thread>
+
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/socket.h>
+
+#include "base/text.h"
+
+namespace cronwright::io {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+Duration Since(Clock::time_point start) { return absl::FromChrono(Clock::now() - start); }
+
+std::string_view FirstLine(const char* message) { return Split(message, '\n').front(); }
+
+// libpq's own complaints quote the address, and a stray `@` or `/` would make part of the password
+// the host's name.
+Status CheckAddress(const std::string& address) {
+  PQconninfoOption* parsed = PQconninfoParse(address.c_str(), nullptr);
+  bool valid = parsed != nullptr;
+  PQconninfoFree(parsed);
+  if (address.starts_with("postgres://") || address.starts_with("postgresql://")) {
+    std::string_view rest = std::string_view(address).substr(address.find("//") + 2);
+    rest = rest.substr(0, rest.find('?'));
+    const size_t at = rest.rfind('@');
+    valid = valid && (at == std::string_view::npos || rest.find_first_of("@/") == at);
+  }
+  if (valid) return OkStatus();
+  return Invalid(
+      "the PostgreSQL address is not valid: write postgres://USER:PASSWORD@HOST:PORT/DATABASE, "
+      "with %40 for @, %2F for / and %25 for % in the password");
+}
+
+// PQcancel has no time limit, so it gets a thread that can be left behind.
+void RequestCancel(PGconn* connection) {
+  std::packaged_task<void()> request([cancel = PQgetCancel(connection)] {
+    std::array<char, 256> error{};
+    PQcancel(cancel, error.data(), error.size());
+    PQfreeCancel(cancel);
+  });
+  const std::future<void> done = request.get_future();
+  std::thread(std::move(request)).detach();
+  done.wait_for(std::chrono::seconds(1));
+}
+
+}  // namespace
+
+Status PostgresLink::Connect(const std::string& address, const PostgresOptions& options) {
+  RETURN_IF_ERROR(CheckAddress(address));
+  reply_timeout_ = options.reply_timeout;
+  wake_ = Descriptor(eventfd(0, EFD_CLOEXEC));
+  if (!wake_) return ErrnoFailure("cannot connect to PostgreSQL");
+
+  // What comes before the address is a default, and what follows it is fixed.
+  const char* keys[] = {"fallback_application_name", "keepalives_idle",
+                        "keepalives_interval",       "dbname",
+                        "client_encoding",           nullptr};
+  const char* values[] = {"cronwright", "30", "10", address.c_str(), "UTF8", nullptr};
+  const auto start = Clock::now();
+  connection_ = PQconnectStartParams(keys, values, /*expand_dbname=*/1);
+  PQsetNoticeProcessor(connection_, [](void*, const char*) {}, nullptr);
+  auto step =
+      PQstatus(connection_) == CONNECTION_BAD ? PGRES_POLLING_FAILED : PGRES_POLLING_WRITING;
+  for (; step != PGRES_POLLING_OK; step = PQconnectPoll(connection_)) {
+    if (step == PGRES_POLLING_FAILED) {
+      return absl::UnavailableError(
+          fmt::format("cannot reach PostgreSQL: {}", FirstLine(PQerrorMessage(connection_))));
+    }
+    const int events = step == PGRES_POLLING_READING ? POLLIN : POLLOUT;
+    if (!Await(events, options.connect_timeout - Since(start)).ok()) {
+      return absl::UnavailableError(fmt::format(
+          "cannot reach PostgreSQL: no answer from {} port {} within {}", PQhost(connection_),
+          PQport(connection_), WriteDuration(options.connect_timeout)));
+    }
+  }
+  return PQsetnonblocking(connection_, 1) == 0 ? OkStatus() : Lost();
+}
+
+Status PostgresLink::Health() const {
+  if (interrupted_) return absl::CancelledError("the statement was interrupted");
+  if (failure_.ok() && PQstatus(connection_) == CONNECTION_BAD) {
+    return absl::UnavailableError("lost the connection to PostgreSQL");
+  }
+  return failure_;
+}
+
+Status PostgresLink::Flush() {
+  for (int unsent = PQflush(connection_); unsent != 0; unsent = PQflush(connection_)) {
+    if (unsent < 0) return Lost();
+    RETURN_IF_ERROR(Receive(POLLIN | POLLOUT));
+  }
+  return OkStatus();
+}
+
+StatusOr<PostgresResult> PostgresLink::Next() {
+  while (PQisBusy(connection_)) RETURN_IF_ERROR(Receive(POLLIN));
+  return PostgresResult(PQgetResult(connection_), PQclear);
+}
+
+void PostgresLink::Poll() {
+  pollfd socket = {.fd = PQsocket(connection_), .events = POLLIN};
+  while (Health().ok() && poll(&socket, 1, 0) > 0) {
+    if (PQconsumeInput(connection_) != 1) failure_ = Lost();
+  }
+}
+
+Status PostgresLink::Abandon(Status why) {
+  RequestCancel(connection_);
+  failure_ = absl::UnavailableError("the connection to PostgreSQL was given up");
+  shutdown(PQsocket(connection_), SHUT_RDWR);
+  return why;
+}
+
+void PostgresLink::Interrupt() {
+  interrupted_ = true;
+  eventfd_write(wake_.get(), 1);
+}
+
+Status PostgresLink::Await(int events, Duration limit) {
+  std::array<pollfd, 2> watched = {
+      {{.fd = PQsocket(connection_), .events = static_cast<int16_t>(events)},
+       {.fd = wake_.get(), .events = POLLIN}}};
+  const auto start = Clock::now();
+  for (Duration left = limit; left > absl::ZeroDuration(); left = limit - Since(start)) {
+    const int milliseconds = std::clamp<int64_t>(absl::ToInt64Milliseconds(left), 1, INT_MAX);
+    if (poll(watched.data(), watched.size(), milliseconds) > 0) return OkStatus();
+  }
+  return absl::UnavailableError("PostgreSQL did not answer in time");
+}
+
+Status PostgresLink::Receive(int events) {
+  if (PQsocket(connection_) < 0) return Lost();
+  if (const Status waited = Await(events, reply_timeout_); !waited.ok()) {
+    // Closing releases the session's locks as soon as the server can hear of it.
+    shutdown(PQsocket(connection_), SHUT_RDWR);
+    return failure_ = Annotate(waited, "gave up after " + WriteDuration(reply_timeout_));
+  }
+  if (interrupted_) return Abandon(Health());
+  return Sent(PQconsumeInput(connection_));
+}
+
+Status PostgresLink::Lost() {
+  return failure_ = absl::UnavailableError(fmt::format("lost the connection to PostgreSQL: {}",
+                                                       FirstLine(PQerrorMessage(connection_))));
+}
+
+}  // namespace cronwright::io

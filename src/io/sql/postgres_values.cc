@@ -1,0 +1,140 @@
+#include "io/sql/postgres_values.h"
+
+#include <algorithm>
+#include <charconv>
+#include <iterator>
+#include <limits>
+
+#include "base/text.h"
+#include "io/sql/overloaded.h"
+
+namespace cronwright::io {
+namespace {
+
+// From pg_type.dat; they are the same in every release.
+enum Type : Oid {
+  kBool = 16,
+  kBytea = 17,
+  kInt8 = 20,
+  kInt2 = 21,
+  kInt4 = 23,
+  kOid = 26,
+  kJson = 114,
+  kFloat4 = 700,
+  kFloat8 = 701,
+  kTimestamp = 1114,
+  kTimestampTz = 1184,
+  kNumeric = 1700,
+  kJsonb = 3802,
+};
+
+bool IsInteger(Oid type) { return type == kInt2 || type == kInt4 || type == kInt8 || type == kOid; }
+
+double ReadDouble(std::string_view text) {
+  double number = 0;
+  std::from_chars(text.data(), text.data() + text.size(), number);
+  return number;
+}
+
+// A number, unless a double would lose some of its digits.
+SqlValue ReadNumeric(std::string_view text) {
+  if (const auto whole = ParseInt(text)) return *whole;
+  const size_t first = text.find_first_of("123456789");
+  if (first == std::string_view::npos) return ReadDouble(text);
+  const std::string_view digits = text.substr(first, text.find_last_of("123456789") - first + 1);
+  const bool fits = std::ssize(digits) - std::ranges::count(digits, '.') <=
+                        std::numeric_limits<double>::digits10 &&
+                    text.size() < std::numeric_limits<double>::max_exponent10;
+  return fits ? SqlValue(ReadDouble(text)) : SqlValue(text);
+}
+
+// RFC 3339 in UTC. What that cannot express, such as `infinity`, stays as the server wrote it.
+std::string_view ReadTimestamp(std::string_view text, const char* format, std::string& converted) {
+  Time time;
+  if (!absl::ParseTime(format, ToAbsl(text), &time, nullptr)) return text;
+  converted = WriteInstant(time);
+  return converted;
+}
+
+SqlValue ReadCell(Oid type, std::string_view text, std::string& converted) {
+  if (IsInteger(type)) return ParseInt(text).value_or(0);
+  switch (type) {
+    case kBool:
+      return text == "t";
+    case kFloat4:
+    case kFloat8:
+      return ReadDouble(text);
+    case kNumeric:
+      return ReadNumeric(text);
+    case kJson:
+    case kJsonb:
+      return SqlJson{text};
+    case kTimestamp:
+      return ReadTimestamp(text, "%Y-%m-%d %H:%M:%E*S", converted);
+    case kTimestampTz:
+      return ReadTimestamp(text, "%Y-%m-%d %H:%M:%E*S%E*z", converted);
+    case kBytea: {
+      size_t size = 0;
+      unsigned char* bytes =
+          PQunescapeBytea(reinterpret_cast<const unsigned char*>(text.data()), &size);
+      converted.assign(bytes, bytes + size);
+      PQfreemem(bytes);
+      return SqlBlob{converted};
+    }
+    default:
+      return text;
+  }
+}
+
+}  // namespace
+
+Status PostgresArguments::Encode(std::span<const SqlValue> arguments, std::span<const Oid> types) {
+  texts_.resize(arguments.size());
+  values_.assign(arguments.size(), nullptr);
+  sizes_.assign(arguments.size(), 0);
+  formats_.assign(arguments.size(), 0);
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    if (std::holds_alternative<std::monostate>(arguments[i])) continue;
+    std::string& text = texts_[i];
+    const auto print = [&](auto value) {
+      text.clear();
+      fmt::format_to(std::back_inserter(text), "{}", value);
+    };
+    std::visit(Overloaded{[](std::monostate) {}, print,
+                          [&](bool flag) { IsInteger(types[i]) ? print(int{flag}) : print(flag); },
+                          [&](std::string_view value) { text = value; },
+                          [&](SqlJson json) { text = json.text; },
+                          [&](SqlBlob blob) { text = blob.bytes; }},
+               arguments[i]);
+    const bool binary = types[i] == kBytea;
+    if (!binary && text.find('\0') != std::string::npos) {
+      return Invalid("argument {} holds a zero byte, which PostgreSQL takes only as bytea", i + 1);
+    }
+    values_[i] = text.c_str();
+    sizes_[i] = static_cast<int>(text.size());
+    formats_[i] = binary;
+  }
+  return OkStatus();
+}
+
+int PostgresArguments::Send(PGconn* connection, const std::string& statement_name) const {
+  return PQsendQueryPrepared(connection, statement_name.c_str(), static_cast<int>(values_.size()),
+                             values_.data(), sizes_.data(), formats_.data(), 0);
+}
+
+SqlRow PostgresRows::Decode(const PGresult* result) {
+  const int width = PQnfields(result);
+  if (names_.empty()) {
+    for (int i = 0; i < width; ++i) names_.emplace_back(PQfname(result, i));
+    cells_.resize(width);
+    converted_.resize(width);
+  }
+  for (int i = 0; i < width; ++i) {
+    const std::string_view text(PQgetvalue(result, 0, i), PQgetlength(result, 0, i));
+    cells_[i] =
+        PQgetisnull(result, 0, i) ? SqlValue() : ReadCell(PQftype(result, i), text, converted_[i]);
+  }
+  return {names_, cells_};
+}
+
+}  // namespace cronwright::io

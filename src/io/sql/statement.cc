@@ -1,0 +1,85 @@
+#include "io/sql/statement.h"
+
+#include <absl/strings/ascii.h>
+
+#include "base/text.h"
+
+namespace cronwright::io {
+namespace {
+
+constexpr size_t kNone = std::string_view::npos;
+
+bool IsWordByte(unsigned char c) { return absl::ascii_isalnum(c) || c == '_' || c >= 0x80; }
+
+size_t SizeThrough(std::string_view text, std::string_view closer, size_t from) {
+  const size_t found = text.find(closer, from);
+  return found == kNone ? text.size() : found + closer.size();
+}
+
+size_t EscapeStringSize(std::string_view text) {
+  for (size_t i = 2; i < text.size(); ++i) {
+    if (text[i] == '\\' || text.substr(i).starts_with("''")) {
+      ++i;
+    } else if (text[i] == '\'') {
+      return i + 1;
+    }
+  }
+  return text.size();
+}
+
+size_t NestedCommentSize(std::string_view text) {
+  int depth = 0;
+  for (size_t i = 0; i + 1 < text.size(); ++i) {
+    const std::string_view pair = text.substr(i, 2);
+    if (pair != "/*" && pair != "*/") continue;
+    depth += pair == "/*" ? 1 : -1;
+    ++i;
+    if (depth == 0) return i + 1;
+  }
+  return text.size();
+}
+
+// The size of the string, comment, word or other character that starts `text`.
+size_t TokenSize(std::string_view text) {
+  if (text[0] == '\'' || text[0] == '"') return SizeThrough(text, text.substr(0, 1), 1);
+  if (text.starts_with("E'") || text.starts_with("e'")) return EscapeStringSize(text);
+  if (text.starts_with("--")) return SizeThrough(text, "\n", 2);
+  if (text.starts_with("/*")) return NestedCommentSize(text);
+  size_t size = 1;
+  if (text[0] == '$') {
+    while (size < text.size() && IsWordByte(text[size])) ++size;
+    if (!text.substr(size).starts_with('$')) return size;
+    return SizeThrough(text, text.substr(0, size + 1), size + 1);
+  }
+  if (!IsWordByte(text[0])) return size;
+  while (size < text.size() && (IsWordByte(text[size]) || text[size] == '$')) ++size;
+  return size;
+}
+
+}  // namespace
+
+Status CheckArgumentCount(size_t placeholders, size_t arguments) {
+  if (placeholders == arguments) return OkStatus();
+  return Invalid("the statement takes {} but was given {}", Count(placeholders, "argument"),
+                 arguments);
+}
+
+std::string NumberPlaceholders(std::string_view statement) {
+  std::string numbered;
+  int count = 0;
+  for (std::string_view rest = statement; !rest.empty();) {
+    const std::string_view token = rest.substr(0, TokenSize(rest));
+    rest.remove_prefix(token.size());
+    if (token.size() > 1 && token[0] == '$' && absl::ascii_isdigit(token[1])) {
+      return std::string(statement);
+    }
+    if (token == "?") {
+      numbered += fmt::format(" ${} ", ++count);  // "LIMIT?" must not become one word
+    } else {
+      numbered += token;
+    }
+  }
+  return numbered;
+}
+
+}  // namespace cronwright::io
