@@ -37,6 +37,6 @@ struct LogEntry {
 
 /// A log is stored as chunks of encoded entries, which may be joined.
 void AppendLogEntry(const LogEntry& entry, std::string& chunk);
-std::vector<LogEntry> DecodeLog(std::string_view chunk);
+StatusOr<std::vector<LogEntry>> DecodeLog(std::string_view chunk);
 
 }  // namespace cronwright

@@ -45,6 +45,10 @@ struct Source {
   expr::Value arguments;
   /// The secret that holds the API key of the user to run as; empty for the system user.
   std::string run_as_secret;
+  /// Concord's `exclusive`: one run at a time among the sources that name this group, in place of
+  /// the flow's concurrency group.
+  std::string exclusive_group;
+  Overlap exclusive_mode = Overlap::kQueue;
 };
 
 /// One schedule of a flow.

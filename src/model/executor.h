@@ -1,0 +1,74 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/time.h"
+#include "expr/value.h"
+#include "model/record.h"
+
+namespace cronwright {
+
+struct Entry;
+struct Flow;
+struct Project;
+struct Secrets;
+
+/// A run whose record says `running`, on its way to its first block.
+struct Launch {
+  RunId id = 0;
+  /// Keeps `flow` and `entry` alive, so that a run ends on the version that it began with.
+  std::shared_ptr<const Project> project;
+  std::shared_ptr<const Secrets> secrets;
+  const Flow* flow = nullptr;
+  /// Null for a flow with no source.
+  const Entry* entry = nullptr;
+  RunKind kind = RunKind::kTick;
+  Time fire_at;
+  std::optional<Time> last_success_at;
+  /// Empty for the system user.
+  std::string initiator;
+  /// Null, or a map whose `body` replaces the payload and whose `vars` go over the arguments.
+  expr::Value input;
+  /// The moment that the record gives as its start.
+  std::chrono::steady_clock::time_point started;
+};
+
+struct Outcome {
+  RunStatus status = RunStatus::kSucceeded;
+  std::string reason;
+  /// Set if `runAs` named one.
+  std::string user;
+  Duration elapsed;
+};
+
+/// News of a run: more of its log, its end, or both.
+struct Report {
+  RunId id = 0;
+  /// Numbers the chunks of one run's log, from 0.
+  int sequence = 0;
+  std::string log;
+  std::optional<Outcome> outcome;
+};
+
+/// Where the engine's runs take place. No call waits for a run.
+class Executor {
+ public:
+  virtual ~Executor() = default;
+
+  /// Each launch gets exactly one report with an outcome, its last.
+  virtual void Start(std::vector<Launch> launches) = 0;
+
+  /// Ends a run early with `status`. Does nothing if it has ended.
+  virtual void Stop(RunId id, RunStatus status, std::string reason) = 0;
+
+  /// Interrupts every run unless this is called again within `limit`.
+  virtual void KeepRunningFor(Duration limit) = 0;
+
+  virtual std::vector<Report> TakeReports() = 0;
+};
+
+}  // namespace cronwright
