@@ -1,0 +1,35 @@
+"""The process behind servers.Ftp. It serves `root` in the current folder."""
+import logging
+import sys
+
+from pyftpdlib.authorizers import DummyAuthorizer
+from pyftpdlib.handlers import FTPHandler, TLS_FTPHandler
+from pyftpdlib.log import config_logging
+from pyftpdlib.servers import FTPServer
+
+
+class ImplicitTlsHandler(TLS_FTPHandler):
+    """Shakes hands first, and greets afterwards."""
+
+    def handle(self):
+        self.secure_connection(self.ssl_context)
+
+    def handle_ssl_established(self):
+        super().handle()
+
+
+def main(host, port, username, password, tls, listing):
+    handler = {"none": FTPHandler, "explicit": TLS_FTPHandler, "implicit": ImplicitTlsHandler}[tls]
+    handler.authorizer = DummyAuthorizer()
+    handler.authorizer.add_user(username, password, "root", perm="elradfmw")
+    handler.auth_failed_timeout = 0
+    handler.certfile, handler.keyfile = "certificate.pem", "key.pem"
+    handler.tls_control_required = handler.tls_data_required = True
+    if listing != "mlsd":
+        del handler.proto_cmds["MLSD"], handler.proto_cmds["MLST"]
+    config_logging(logging.DEBUG)
+    FTPServer((host, int(port)), handler).serve_forever()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
