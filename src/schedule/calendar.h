@@ -29,6 +29,10 @@ StatusOr<absl::Weekday> ReadWeekday(std::string_view text);
 
 inline constexpr size_t kMaxIcsBytes = 8 << 20;
 
+/// Closed dates lie in this range. Events that repeat without end are written out to its end.
+inline constexpr absl::CivilDay kCalendarStart(1900, 1, 1);
+inline constexpr absl::CivilDay kCalendarEnd(2199, 12, 31);
+
 struct CalendarSpec {
   std::string name;
   std::vector<absl::Weekday> closed_weekdays;
@@ -56,17 +60,23 @@ class Calendar {
   /// The nearest open day from `day` on, itself included; `step` is 1 or -1.
   absl::CivilDay NearestOpen(absl::CivilDay day, int step) const;
 
-  /// The last closed date that is known. Unset if only weekdays are closed, or if events repeat
-  /// without end and the file lists no single dates beside them.
+  /// The date after which closed dates are probably missing: the last one listed, or kCalendarEnd
+  /// if events repeat without end. Unset if only weekdays are closed.
   std::optional<absl::CivilDay> runs_out() const { return runs_out_; }
+
+  /// How many events of the file close nothing, because they last less than a day.
+  int64_t short_events() const { return short_events_; }
 
  private:
   Calendar() = default;
+
+  const DateRange* RangeAround(absl::CivilDay day) const;
 
   std::string name_;
   uint8_t closed_weekdays_ = 0;    // bit 0 is Sunday
   std::vector<DateRange> closed_;  // in order, neither overlapping nor adjacent
   std::optional<absl::CivilDay> runs_out_;
+  int64_t short_events_ = 0;
 };
 
 }  // namespace cronwright::schedule

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "base/status.h"
+#include "schedule/calendar.h"
+
+namespace cronwright::schedule {
+
+/// The days that the events of an iCalendar file close, in no order.
+struct IcsEvents {
+  std::vector<DateRange> listed;   // by single events and those that repeat up to an end
+  std::vector<DateRange> endless;  // by events that repeat to kCalendarEnd
+  int64_t short_events = 0;        // those that last less than a day and close nothing
+};
+
+/// Thread-safe.
+StatusOr<IcsEvents> ReadIcs(std::string_view text);
+
+}  // namespace cronwright::schedule

@@ -1,0 +1,57 @@
+#include "schedule/zone_table.h"
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+
+#include "base/zone.h"
+#include "schedule/civil.h"
+
+namespace cronwright::schedule {
+namespace {
+
+constexpr int64_t kFarAway = int64_t{1} << 50;
+
+// Dates and weekdays repeat every 400 years. Abseil lists a yearly rule's changes for one such
+// cycle after the last irregular one, so only a zone with such a rule has changes after 2300.
+constexpr int64_t kCycle = 146'097 * kDay;
+constexpr int64_t kOnlyByRule = DayOf(2300, 1, 1) * kDay;
+
+}  // namespace
+
+StatusOr<const ZoneTable*> ZoneTable::Find(std::string_view name) {
+  static std::mutex mutex;
+  static auto& tables = *new std::map<std::string, ZoneTable, std::less<>>;
+  const std::lock_guard lock(mutex);
+  if (auto found = tables.find(name); found != tables.end()) return &found->second;
+  ASSIGN_OR_RETURN(const absl::TimeZone zone, LoadZone(name));
+  return &tables.try_emplace(std::string(name), name, zone).first->second;
+}
+
+ZoneTable::ZoneTable(std::string_view name, absl::TimeZone zone) : name_(name), zone_(zone) {
+  Time time = absl::FromUnixSeconds(kFirstInstant);
+  changes_.push_back({-kFarAway, zone.At(time).offset, 0});
+  for (absl::TimeZone::CivilTransition next; zone.NextTransition(time, &next);) {
+    time = zone.At(next.to).trans;
+    const int offset = zone.At(time).offset;
+    const int jump = offset - changes_.back().offset;
+    if (jump != 0) changes_.push_back({absl::ToUnixSeconds(time), offset, jump});
+  }
+  if (changes_.back().instant < kOnlyByRule) changes_.push_back({kFarAway, 0, 0});
+}
+
+Period ZoneTable::At(int64_t instant) const {
+  const int64_t last = changes_.back().instant;
+  const int64_t shift = instant < last ? 0 : ((instant - last) / kCycle + 1) * kCycle;
+  const auto end = std::ranges::upper_bound(changes_, instant - shift, {}, &Change::instant);
+  const auto begin = end - 1;
+  return {begin->instant + shift, end->instant + shift, begin->offset, begin->jump, end->jump};
+}
+
+int64_t ZoneTable::InstantOf(int64_t local) const {
+  Period period = At(local - kDay);
+  while (local - period.offset >= period.end) period = At(period.end);
+  return std::max(period.begin, local - period.offset);
+}
+
+}  // namespace cronwright::schedule
