@@ -1,8 +1,6 @@
 // The texts that a store keeps. What these functions write must never change its meaning, and an
 // identity must never change at all: a new one is a new schedule, which loses its catch-up.
 
-#include <iterator>
-
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
 
@@ -112,7 +110,7 @@ std::string Timetable::Identity() const {
 std::string Timetable::Encode() const {
   std::string out = "zone=" + zone_name();
   const auto add = [&](std::string_view key, const auto& value) {
-    fmt::format_to(std::back_inserter(out), " {}={}", key, value);
+    out += fmt::format(" {}={}", key, value);
   };
   if (dialect() != Dialect::kStandard) add("dialect", NameOf(dialect()));
   if (plan_->gap) add("gap", NameOf(*plan_->gap));
