@@ -15,8 +15,10 @@ constexpr std::string_view kBeforeHint = "; ";
 Status ToStatus(const TextError& error) {
   Status status =
       Invalid("{}{}{}", error.message, error.hint.empty() ? "" : kBeforeHint, error.hint);
-  status.SetPayload(kPlacePayload, absl::Cord(fmt::format("{} {} {}", error.offset, error.length,
-                                                          error.message.size())));
+  const std::string place =
+      fmt::format("{} {} {}", error.offset, error.length, error.message.size());
+  // Not Cord(std::string&&): clang 19 and the GCC that built Abseil name that symbol differently.
+  status.SetPayload(kPlacePayload, absl::Cord(ToAbsl(place)));
   return status;
 }
 
