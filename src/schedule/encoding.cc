@@ -1,10 +1,13 @@
 // The texts that a store keeps. What these functions write must never change its meaning, and an
 // identity must never change at all: a new one is a new schedule, which loses its catch-up.
 
+#include <algorithm>
+
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
 
 #include "base/text.h"
+#include "schedule/civil.h"
 #include "schedule/plan.h"
 #include "schedule/timetable.h"
 
@@ -53,6 +56,12 @@ std::string WritePattern(const Pattern& pattern) {
   AppendEach(out, weekdays.last, "", "L");
   if (!either && month_days != kAllMonthDays && weekdays != kAllWeekdays) out += " days=both";
   return out;
+}
+
+// The last second of 9999 in New York is in the year 10000 in UTC, which could not be read back.
+std::string WriteBound(Time time) {
+  return WriteInstant(
+      std::clamp(time, absl::FromUnixSeconds(kFirstInstant), absl::FromUnixSeconds(kLastInstant)));
 }
 
 Status DecodeSetting(std::string_view setting, Spec& spec, uint64_t& seed) {
@@ -116,8 +125,8 @@ std::string Timetable::Encode() const {
   if (plan_->gap) add("gap", NameOf(*plan_->gap));
   if (plan_->fold) add("fold", NameOf(*plan_->fold));
   if (plan_->seed) add("seed", *plan_->seed);
-  if (start_at()) add("start", WriteInstant(*start_at()));
-  if (end_at()) add("end", WriteInstant(*end_at()));
+  if (start_at()) add("start", WriteBound(*start_at()));
+  if (end_at()) add("end", WriteBound(*end_at()));
   if (calendar()) add("closed", NameOf(on_closed()));
   return out.append(kBeforeExpression).append(expression());
 }

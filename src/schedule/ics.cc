@@ -17,7 +17,7 @@ namespace cronwright::schedule {
 namespace {
 
 constexpr int kMaxDepth = 8;
-constexpr int64_t kMaxOccurrences = 250'000;
+constexpr int64_t kMaxSteps = 500'000;
 constexpr int64_t kMaxValuesInProperty = 500;  // libical drops the rest without a word
 // A whole day can lose an hour to a clock change, and some programs end it at 23:59.
 constexpr int64_t kWholeDay = 23 * kHour - kMinute;
@@ -196,17 +196,22 @@ class EventReader {
     // libical searches for centuries before it gives up, so one such rule ends the reading.
     const bool ended_early = !icaltime_is_null_time(rule.until) && rule.until.year <= start.year;
     if (icaltime_is_null_time(time) && !ended_early) return Invalid("its RRULE matches no date");
+    int year = start.year;
     for (; !icaltime_is_null_time(time) && time.year <= kCalendarEnd.year();
          time = icalrecur_iterator_next(iterator.get())) {
       RETURN_IF_ERROR(Add(series, time, out));
+      year = time.year;
     }
+    // libical visits each day or week of such a rule, however few of them match.
+    if (rule.freq == ICAL_DAILY_RECURRENCE) steps_ += (year - start.year) * 365;
+    if (rule.freq == ICAL_WEEKLY_RECURRENCE) steps_ += (year - start.year) * 52;
     return OkStatus();
   }
 
   Status Add(const Series& series, const icaltimetype& start, std::vector<DateRange>& out) {
-    if (++occurrences_ > kMaxOccurrences) {
-      return Invalid("the events occur more than {} times in all; end those that repeat often",
-                     kMaxOccurrences);
+    if (++steps_ > kMaxSteps) {
+      return Invalid(
+          "the events repeat too often to be listed; give the frequent ones an end date");
     }
     ASSIGN_OR_RETURN(const int64_t local, LocalOf(start));
     const int64_t day = NearestMidnight(local);
@@ -221,7 +226,7 @@ class EventReader {
   }
 
   std::map<std::string_view, std::set<int64_t>> replaced_;  // days, by UID
-  int64_t occurrences_ = 0;
+  int64_t steps_ = 0;
   IcsEvents result_;
 };
 

@@ -38,8 +38,9 @@ void WarnOfUnevenSteps(const Plan& plan, std::vector<Warning>& out) {
     const int step = plan.spelling[unit].open_step;
     if (step == 0 || info.size % step == 0 || Size(values[unit]) < 2) continue;
     Warning warning = {
-        fmt::format("the {} step starts again each {}, so ticks are not always {} apart", info.name,
-                    kWholes[unit], Count(step, kParts[unit])),
+        fmt::format(
+            "the {} step is uneven: it starts again each {}, so ticks are not always {} apart",
+            info.name, kWholes[unit], Count(step, kParts[unit])),
         "list the months that you mean"};
     if (unit != kMonths) {
       warning.hint = fmt::format("for even gaps, write \"@every {}{}\"", step, kParts[unit][0]);
