@@ -5,8 +5,6 @@
 namespace cronwright::schedule {
 namespace {
 
-constexpr int Clock(int hour, int minute, int second) { return (hour * 60 + minute) * 60 + second; }
-
 struct Month {
   int length;
   int first_weekday;
@@ -57,30 +55,33 @@ Bits Matches(const Weekdays& field, Month month) {
 
 Bits Matches(const Dates& dates, Month month) {
   const Bits by_date = Matches(dates.month_days, month);
+  if (dates.weekdays.plain == kAllWeekdays.plain) return by_date & BitRange(1, month.length);
   const Bits by_weekday = Matches(dates.weekdays, month);
   return (dates.either ? by_date | by_weekday : by_date & by_weekday) & BitRange(1, month.length);
 }
 
-}  // namespace
-
-int TimesOfDay::Seek(int time, int step) const {
-  const int hour = time / 3600;
-  const int minute = time / 60 % 60;
-  if (Has(hours, hour)) {
-    if (const Bits rest = From(seconds, time % 60, step); rest != 0 && Has(minutes, minute)) {
-      return Clock(hour, minute, First(rest, step));
-    }
-    if (const Bits rest = From(minutes, minute + step, step); rest != 0) {
-      return Clock(hour, First(rest, step), First(seconds, step));
-    }
+template <int kStep>
+[[gnu::flatten]] int64_t SeekDate(const Dates& dates, int64_t day) {
+  const auto date = YearMonthDay(day);
+  int year = int{date.year()};
+  int month = static_cast<int>(unsigned{date.month()});
+  const int day_of_month = static_cast<int>(unsigned{date.day()});
+  int64_t first = day - day_of_month + 1;
+  Bits wanted = Has(dates.months, month) ? From(kAllMonthDays.plain, day_of_month, kStep) : 0;
+  // A zone's clock can be just outside the years 1 to 9999 while UTC is inside.
+  while (year >= 0 && year <= 10'000) {
+    if (wanted != 0) wanted &= Matches(dates, {DaysInMonth(year, month), WeekdayOf(first)});
+    if (wanted != 0) return first + First(wanted, kStep) - 1;
+    const Bits rest = From(dates.months, month + kStep, kStep);
+    if (rest == 0) year += kStep;
+    month = First(rest == 0 ? dates.months : rest, kStep);
+    first = DayOf(year, month, 1);
+    wanted = kAllMonthDays.plain;
   }
-  const Bits rest = From(hours, hour + step, step);
-  return rest == 0 ? -1 : Clock(First(rest, step), First(minutes, step), First(seconds, step));
+  return kNever;
 }
 
-int TimesOfDay::FirstOfDay(int step) const {
-  return Clock(First(hours, step), First(minutes, step), First(seconds, step));
-}
+}  // namespace
 
 int TimesOfDay::CountBefore(int time) const {
   const int hour = time / 3600;
@@ -91,28 +92,8 @@ int TimesOfDay::CountBefore(int time) const {
   return Has(minutes, minute) ? count + CountBelow(seconds, time % 60) : count;
 }
 
-int64_t Dates::Seek(int64_t day, int step) const {
-  if (months == kAllMonths && month_days.plain == kAllMonthDays.plain &&
-      weekdays.plain == kAllWeekdays.plain) {
-    return day;
-  }
-  const auto date = YearMonthDay(day);
-  int year = int{date.year()};
-  int month = static_cast<int>(unsigned{date.month()});
-  Bits wanted = From(kAllMonthDays.plain, static_cast<int>(unsigned{date.day()}), step);
-  // A zone's clock can be just outside the years 1 to 9999 while UTC is inside.
-  while (year >= 0 && year <= 10'000) {
-    if (Has(months, month)) {
-      const int64_t first = DayOf(year, month, 1);
-      const Bits days = wanted & Matches(*this, {DaysInMonth(year, month), WeekdayOf(first)});
-      if (days != 0) return first + First(days, step) - 1;
-    }
-    const Bits rest = From(months, month + step, step);
-    if (rest == 0) year += step;
-    month = First(rest == 0 ? months : rest, step);
-    wanted = kAllMonthDays.plain;
-  }
-  return kNever;
+int64_t Dates::SeekByMonth(int64_t day, int step) const {
+  return step > 0 ? SeekDate<1>(*this, day) : SeekDate<-1>(*this, day);
 }
 
 void Dates::Normalize() {

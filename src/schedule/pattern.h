@@ -52,11 +52,14 @@ struct Dates {
   Weekdays weekdays = kAllWeekdays;
   bool either = false;  // whether one day field is enough, or both must match
 
-  /// The nearest matching day from `day` on, in the direction of `step`, or kNever.
+  /// The nearest matching day from `day` on, in the direction of `step`, or kNever. Requires that
+  /// the dates are normalised.
   int64_t Seek(int64_t day, int step) const;
 
   /// Drops what other parts already cover, so that equal meanings compare equal.
   void Normalize();
+
+  int64_t SeekByMonth(int64_t day, int step) const;
 };
 
 /// A cron expression of any dialect, reduced to sets. It knows nothing of zones.
@@ -64,5 +67,34 @@ struct Pattern {
   TimesOfDay times;
   Dates dates;
 };
+
+// These are inline so that a search is compiled for its own direction.
+
+constexpr int Clock(int hour, int minute, int second) { return (hour * 60 + minute) * 60 + second; }
+
+inline int TimesOfDay::Seek(int time, int step) const {
+  const int hour = time / 3600;
+  const int minute = time / 60 - hour * 60;
+  if (Has(hours, hour)) {
+    if (const Bits rest = From(seconds, time % 60, step); rest != 0 && Has(minutes, minute)) {
+      return Clock(hour, minute, First(rest, step));
+    }
+    if (const Bits rest = From(minutes, minute + step, step); rest != 0) {
+      return Clock(hour, First(rest, step), First(seconds, step));
+    }
+  }
+  const Bits rest = From(hours, hour + step, step);
+  return rest == 0 ? -1 : Clock(First(rest, step), First(minutes, step), First(seconds, step));
+}
+
+inline int TimesOfDay::FirstOfDay(int step) const {
+  return Clock(First(hours, step), First(minutes, step), First(seconds, step));
+}
+
+inline int64_t Dates::Seek(int64_t day, int step) const {
+  const bool every_day = months == kAllMonths && month_days.plain == kAllMonthDays.plain &&
+                         weekdays.plain == kAllWeekdays.plain;
+  return every_day ? day : SeekByMonth(day, step);
+}
 
 }  // namespace cronwright::schedule

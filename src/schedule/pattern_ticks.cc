@@ -10,7 +10,7 @@
 namespace cronwright::schedule {
 namespace {
 
-int64_t SeekOpenDay(const Rules& rules, int64_t day, int step) {
+[[gnu::noinline]] int64_t SeekOpenDay(const Rules& rules, int64_t day, int step) {
   const int move = rules.move_step();
   // Begin at the first date whose tick can land on `day` or beyond.
   if (move == step) day = rules.NearestOpen(day - step, -step) + step;
@@ -55,23 +55,25 @@ Span FiringSpan(const Rules& rules, const Period& period) {
 }
 
 // Whether the period's first instant stands in for times in the gap before it.
-bool MakesUpForGap(const Rules& rules, const Period& period) {
+[[gnu::noinline]] bool MakesUpForGap(const Rules& rules, const Period& period) {
   if (period.jump_at_begin <= 0 || rules.gap == Gap::kSkip) return false;
   const int64_t gap_end = period.begin + period.offset;
   return rules.FirstLocalIn(gap_end - period.jump_at_begin, gap_end) != kNever;
 }
 
-int64_t SeekForward(const Rules& rules, int64_t instant) {
+[[gnu::flatten]] int64_t SeekForward(const Rules& rules, int64_t instant) {
+  int64_t local = kNever;
   while (instant <= kLastInstant) {
     const Period period = rules.zone->At(instant);
     if (instant == period.begin && MakesUpForGap(rules, period)) return instant;
     const Span span = FiringSpan(rules, period);
-    const int64_t local = rules.SeekLocal(std::max(instant, span.first) + period.offset, 1);
+    const int64_t from = std::max(instant, span.first) + period.offset;
+    if (local < from) local = rules.SeekLocal(from, 1);
     if (local == kNever) return kNever;
     if (local - period.offset <= span.last) return local - period.offset;
-    // Periods that end well before the match hold no tick, unless a fold brings earlier times back.
-    const bool fold_is_near = period.end - instant <= 2 * kDay;
-    instant = fold_is_near ? period.end : std::max(period.end, local - 2 * kDay);
+    // The match holds for later periods too, unless a fold brings back times before `from`.
+    if (period.end + period.offset + period.jump_at_end < from) local = kNever;
+    instant = local == kNever ? period.end : std::max(period.end, local - 2 * kDay);
   }
   return kNever;
 }

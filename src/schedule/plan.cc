@@ -50,15 +50,6 @@ std::string CollapseBlanks(std::string text) {
 
 }  // namespace
 
-int64_t FloorSecond(Time time) {
-  return std::clamp(absl::ToUnixSeconds(time), kFirstInstant - 1, kLastInstant + 1);
-}
-
-int64_t CeilSecond(Time time) {
-  const int64_t floor = FloorSecond(time);
-  return absl::FromUnixSeconds(floor) < time ? floor + 1 : floor;
-}
-
 StatusOr<std::shared_ptr<const Plan>> MakePlan(const Spec& spec, uint64_t seed) {
   const Source source = {spec.expression, spec.dialect, seed};
   ASSIGN_OR_RETURN(const Expression expression, ReadExpression(source));

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
 
+#include "schedule/civil.h"
 #include "schedule/field.h"
 #include "schedule/rules.h"
 #include "schedule/spec.h"
@@ -39,7 +41,13 @@ Status CheckThatItFires(const Plan& plan, const Spec& spec);
 
 /// The last whole second not after `time`, and the first not before it. Either is at most two
 /// seconds outside the years in which ticks lie.
-int64_t FloorSecond(Time time);
-int64_t CeilSecond(Time time);
+inline int64_t FloorSecond(Time time) {
+  return std::clamp(absl::ToUnixSeconds(time), kFirstInstant - 1, kLastInstant + 1);
+}
+
+inline int64_t CeilSecond(Time time) {
+  const int64_t floor = FloorSecond(time);
+  return absl::FromUnixSeconds(floor) < time ? floor + 1 : floor;
+}
 
 }  // namespace cronwright::schedule

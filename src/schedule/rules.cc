@@ -4,10 +4,6 @@
 
 namespace cronwright::schedule {
 
-int64_t Rules::Seek(int64_t instant, int step) const {
-  return is_grid() ? SeekInGrid(*this, instant, step) : SeekInPattern(*this, instant, step);
-}
-
 int64_t Rules::Count(int64_t first, int64_t last) const {
   if (first > last) return 0;
   return is_grid() ? CountInGrid(*this, first, last) : CountInPattern(*this, first, last);

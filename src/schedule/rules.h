@@ -58,4 +58,8 @@ int64_t CountInPattern(const Rules& rules, int64_t first, int64_t last);
 int64_t SeekInGrid(const Rules& rules, int64_t instant, int step);
 int64_t CountInGrid(const Rules& rules, int64_t first, int64_t last);
 
+inline int64_t Rules::Seek(int64_t instant, int step) const {
+  return is_grid() ? SeekInGrid(*this, instant, step) : SeekInPattern(*this, instant, step);
+}
+
 }  // namespace cronwright::schedule

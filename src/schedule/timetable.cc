@@ -9,7 +9,8 @@
 namespace cronwright::schedule {
 namespace {
 
-std::optional<Time> SeekWithinBounds(const Plan& plan, int64_t instant, int step) {
+[[gnu::always_inline]] inline std::optional<Time> SeekWithinBounds(const Plan& plan,
+                                                                   int64_t instant, int step) {
   const auto within = [&](int64_t second) { return second >= plan.first && second <= plan.last; };
   if (!within(instant)) return std::nullopt;
   const int64_t tick = plan.rules.Seek(instant, step);

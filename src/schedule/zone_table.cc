@@ -38,13 +38,26 @@ ZoneTable::ZoneTable(std::string_view name, absl::TimeZone zone) : name_(name), 
     if (jump != 0) changes_.push_back({absl::ToUnixSeconds(time), offset, jump});
   }
   if (changes_.back().instant < kOnlyByRule) changes_.push_back({kFarAway, 0, 0});
+  for (size_t bucket = 0; bucket < kBuckets; ++bucket) {
+    changes_before_bucket_[bucket] = ChangesUpTo(static_cast<int64_t>(bucket << kBucketBits));
+  }
+}
+
+size_t ZoneTable::ChangesUpTo(int64_t instant) const {
+  return std::ranges::upper_bound(changes_, instant, {}, &Change::instant) - changes_.begin();
 }
 
 Period ZoneTable::At(int64_t instant) const {
-  const int64_t last = changes_.back().instant;
-  const int64_t shift = instant < last ? 0 : ((instant - last) / kCycle + 1) * kCycle;
-  const auto end = std::ranges::upper_bound(changes_, instant - shift, {}, &Change::instant);
-  const auto begin = end - 1;
+  int64_t shift = 0;
+  const Change* end = changes_.data();
+  if (const uint64_t bucket = static_cast<uint64_t>(instant) >> kBucketBits; bucket < kBuckets) {
+    for (end += changes_before_bucket_[bucket]; end->instant <= instant;) ++end;
+  } else {
+    const int64_t last = changes_.back().instant;
+    if (instant >= last) shift = ((instant - last) / kCycle + 1) * kCycle;
+    end += ChangesUpTo(instant - shift);
+  }
+  const Change* begin = end - 1;
   return {begin->instant + shift, end->instant + shift, begin->offset, begin->jump, end->jump};
 }
 

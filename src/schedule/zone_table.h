@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -44,6 +45,13 @@ class ZoneTable {
     int32_t jump;
   };
 
+  // An index of the years that most searches are about, in steps of about half a year.
+  static constexpr int kBucketBits = 24;
+  static constexpr size_t kBuckets = 256;
+
+  size_t ChangesUpTo(int64_t instant) const;
+
+  std::array<uint16_t, kBuckets> changes_before_bucket_;
   std::string name_;
   absl::TimeZone zone_;
   std::vector<Change> changes_;  // the first is long before any tick; so is the last long after,
