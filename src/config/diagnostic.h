@@ -18,7 +18,7 @@ struct Diagnostic {
   std::string message;
   std::string hint;  // the likely fix; may be empty
   /// The source line, cut short around the caret, and the line with the caret that goes below it.
-  /// Empty where there is no line, or where it may hold a credential.
+  /// Credentials are starred out. Both are empty where there is no line, and for `.env` files.
   std::string excerpt;
   std::string caret;
 };

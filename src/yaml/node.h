@@ -11,8 +11,9 @@ namespace cronwright::yaml {
 /// Scalars are typed by the YAML 1.2 core schema, so `yes`, `1:30` and `2027-01-01` are strings.
 enum class Kind : uint8_t { kNull, kBool, kInt, kFloat, kString, kList, kMap };
 
-/// How a node is written. kBlock is `|` or `>`; a list or map is kPlain, or kBrackets.
-enum class Style : uint8_t { kPlain, kSingleQuoted, kDoubleQuoted, kBlock, kBrackets };
+/// How a node is written. kBlock is `|` or `>`; a list or map is kPlain, or kBrackets. A kDerived
+/// node is not written at all: it stands in for what is written at its position.
+enum class Style : uint8_t { kPlain, kSingleQuoted, kDoubleQuoted, kBlock, kBrackets, kDerived };
 
 struct Entry;
 
@@ -31,6 +32,11 @@ class Node {
   static Node String(std::string_view text, Style style, size_t position);
   static Node List(std::span<const Node> items, Style style, size_t position);
   static Node Map(std::span<const Entry> entries, Style style, size_t position);
+
+  /// The same value as a kDerived node. Its children stay as they are.
+  Node DerivedAt(size_t position) const {
+    return {kind(), data_, size_, Style::kDerived, position};
+  }
 
   Kind kind() const { return static_cast<Kind>(kind_); }
   Style style() const { return static_cast<Style>(style_); }

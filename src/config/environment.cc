@@ -1,0 +1,158 @@
+#include "config/environment.h"
+
+#include <cstdlib>
+
+#include <absl/strings/ascii.h>
+
+#include "base/text.h"
+#include "base/utf8.h"
+
+namespace cronwright::config {
+namespace {
+
+constexpr size_t kMaxEnvFileBytes = 1 << 20;
+
+// The first `${NAME}` in `text`; empty if there is none.
+std::string_view FindPlaceholder(std::string_view text) {
+  for (size_t at = text.find("${"); at != std::string_view::npos; at = text.find("${", at + 2)) {
+    size_t end = at + 2;
+    while (end < text.size() && (absl::ascii_isalnum(text[end]) || text[end] == '_')) ++end;
+    if (end > at + 2 && !absl::ascii_isdigit(text[at + 2]) && text.substr(end, 1) == "}") {
+      return text.substr(at, end + 1 - at);
+    }
+  }
+  return {};
+}
+
+std::string_view WithoutQuotes(std::string_view text) {
+  const bool is_quoted =
+      text.size() >= 2 && text.front() == text.back() && (text[0] == '"' || text[0] == '\'');
+  return is_quoted ? text.substr(1, text.size() - 2) : text;
+}
+
+}  // namespace
+
+void Environment::ReadFile(const std::string& name) {
+  const std::string shown = context_.files.DisplayName(name);
+  const auto text = context_.files.ReadLocal(name, kMaxEnvFileBytes);
+  if (!text.ok()) {
+    return context_.report.Add({.file = shown, .message = std::string(MessageOf(text.status()))});
+  }
+  if (!text->has_value()) return;
+  size_t number = 0;
+  for (std::string_view line : Split(WithoutBom(**text), '\n')) {
+    ++number;
+    line = Trim(line);
+    if (line.empty() || line.starts_with('#')) continue;
+    constexpr std::string_view kExport = "export ";
+    if (line.starts_with(kExport)) line.remove_prefix(kExport.size());
+    const size_t equals = line.find('=');
+    if (equals == 0 || equals == std::string_view::npos) {
+      context_.report.Add({.file = shown,
+                           .line = number,
+                           .column = 1,
+                           .message = "expected NAME=value",
+                           .hint = "keep each value on one line, and start a comment with #"});
+      continue;
+    }
+    from_files_[std::string(Trim(line.substr(0, equals)))] =
+        WithoutQuotes(Trim(line.substr(equals + 1)));
+  }
+}
+
+void Environment::Declare(const Node& at, const std::string& name,
+                          std::optional<std::string> fallback, bool required) {
+  const auto [place, is_new] = variables_.try_emplace(name);
+  if (!is_new) return;
+  Variable& variable = place->second;
+  if (const char* value = std::getenv(name.c_str())) {
+    variable.value = value;
+  } else if (const auto found = from_files_.find(name); found != from_files_.end()) {
+    variable.value = found->second;
+  } else if (required) {
+    variable.is_reported = true;
+    context_.report.Error(at, fmt::format("the required variable {} is not set", name),
+                          "set it in the environment or in a .env file");
+  } else {
+    variable.value = std::move(fallback);
+  }
+}
+
+expr::Value Environment::ToValue() const {
+  expr::MapBuilder map;
+  for (const auto& [name, variable] : variables_) {
+    if (variable.value) map.Set(name, expr::Value::String(*variable.value));
+  }
+  return map.Build();
+}
+
+Environment::Variable* Environment::Resolve(const Node& node, std::string_view placeholder) {
+  const std::string_view name = placeholder.substr(2, placeholder.size() - 3);
+  const auto found = variables_.find(name);
+  if (found != variables_.end() && found->second.value) return &found->second;
+  TextError error{.offset = static_cast<size_t>(placeholder.data() - node.text().data()),
+                  .length = placeholder.size()};
+  if (found == variables_.end()) {
+    error.message = fmt::format("the variable {} is not declared", name);
+    error.hint = context_.report.Suggest(name, variables_);
+    if (error.hint.empty()) error.hint = fmt::format("add `env: [{{name: {}}}]`", name);
+  } else if (found->second.is_reported) {
+    context_.report.FailQuietly();
+    return nullptr;
+  } else {
+    error.message = fmt::format("the variable {} has no value", name);
+    error.hint = "set it in the environment or in a .env file, or give it a default";
+  }
+  context_.report.Error(node, ToStatus(error));
+  return nullptr;
+}
+
+std::optional<Node> Environment::Substitute(const Node& node, bool any_shape) {
+  std::string_view rest = node.text();
+  if (node.style() == yaml::Style::kDerived || FindPlaceholder(rest).empty()) return node;
+  const size_t failures = context_.report.failures();
+  std::vector<Splice> splices;
+  std::string text;
+  Variable* variable = nullptr;
+  for (std::string_view next; !(next = FindPlaceholder(rest)).empty();) {
+    text.append(rest.data(), next.data());
+    rest.remove_prefix(next.data() + next.size() - rest.data());
+    variable = Resolve(node, next);
+    if (variable == nullptr) continue;
+    text += *variable->value;
+    splices.push_back({next, *variable->value});
+  }
+  if (context_.report.failures() != failures) return std::nullopt;
+  const bool is_lone = splices[0].placeholder.size() == node.text().size();
+  context_.report.NoteSplices(node, std::move(splices));
+  if (is_lone) return Reread(*variable, node.position(), any_shape);
+  return Node::String(texts_.emplace_back(text.append(rest)), yaml::Style::kDerived,
+                      node.position());
+}
+
+// What YAML would cut short or refuse, such as `a #b` or `*/5 * * * *`, stays the text that it is.
+Node Environment::Reread(Variable& variable, size_t position, bool any_shape) {
+  if (!variable.as_yaml) variable.as_yaml = yaml::Parse(*variable.value);
+  const Node root = variable.as_yaml->errors.empty() ? *variable.as_yaml->root : Node();
+  const bool is_quoted =
+      root.style() == yaml::Style::kSingleQuoted || root.style() == yaml::Style::kDoubleQuoted;
+  const bool holds = root.is_scalar() ? is_quoted || root.text() == *variable.value : any_shape;
+  if (holds && !root.is_null()) return Derive(root, position);
+  return Node::String(*variable.value, yaml::Style::kDerived, position);
+}
+
+Node Environment::Derive(const Node& node, size_t position) {
+  if (node.is_scalar()) return node.DerivedAt(position);
+  if (node.is_list()) {
+    std::vector<Node>& items = lists_.emplace_back();
+    for (const Node& item : node.items()) items.push_back(Derive(item, position));
+    return Node::List(items, yaml::Style::kDerived, position);
+  }
+  std::vector<yaml::Entry>& entries = maps_.emplace_back();
+  for (const auto& [key, value] : node.entries()) {
+    entries.push_back({key.DerivedAt(position), Derive(value, position)});
+  }
+  return Node::Map(entries, yaml::Style::kDerived, position);
+}
+
+}  // namespace cronwright::config

@@ -1,0 +1,93 @@
+#include "config/file_set.h"
+
+#include <filesystem>
+
+#include "base/file.h"
+
+namespace cronwright::config {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Hidden files are editors' locks and other tools' settings.
+bool IsFlowFile(std::string_view name) {
+  if (name.starts_with('.') || name.find('/') != std::string_view::npos) return false;
+  if (name.ends_with("_test.yaml") || name.ends_with("_test.yml")) return false;
+  return name.ends_with(".yaml") || name.ends_with(".yml");
+}
+
+}  // namespace
+
+std::string AbsolutePath(const std::string& path) {
+  std::error_code ignored;
+  const fs::path absolute = fs::absolute(path, ignored).lexically_normal();
+  return absolute.has_filename() ? absolute : absolute.parent_path();
+}
+
+FileSet::FileSet(const std::string& path, ProjectFiles& files)
+    : files_(files), is_stored_(false), display_path_(path) {
+  std::error_code ignored;
+  files.path = AbsolutePath(path);
+  files.directory = fs::is_directory(files.path, ignored)
+                        ? files.path
+                        : fs::path(files.path).parent_path().string();
+  watched_.insert(files.path);
+}
+
+FileSet::FileSet(ProjectFiles& files)
+    : files_(files), is_stored_(true), display_path_(files.path) {}
+
+StatusOr<std::vector<std::string>> FileSet::ListFlowFiles() {
+  if (!is_directory()) return std::vector<std::string>{fs::path(files_.path).filename()};
+  std::set<std::string> names;
+  std::error_code error;
+  if (is_stored_) {
+    for (const auto& [name, text] : files_.contents) names.insert(name);
+  } else {
+    for (fs::directory_iterator entry(files_.path, error), end; !error && entry != end;
+         entry.increment(error)) {
+      std::error_code ignored;
+      if (!entry->is_directory(ignored)) names.insert(entry->path().filename());
+    }
+  }
+  if (error) return Invalid("cannot list the directory: {}", error.message());
+  std::erase_if(names, [](const std::string& name) { return !IsFlowFile(name); });
+  if (names.empty()) return Invalid("the directory has no .yaml or .yml file");
+  return std::vector<std::string>(names.begin(), names.end());
+}
+
+std::string FileSet::Watch(const std::string& name) {
+  return *watched_.insert((fs::path(files_.directory) / name).lexically_normal()).first;
+}
+
+StatusOr<std::string_view> FileSet::Read(const std::string& name, size_t max_bytes) {
+  const std::string key = fs::path(name).lexically_normal();
+  if (const auto found = files_.contents.find(key); found != files_.contents.end()) {
+    return std::string_view(found->second);
+  }
+  if (is_stored_) return Invalid("{} is not part of the deployment; deploy again", name);
+  ASSIGN_OR_RETURN(std::string text, ReadFile(Watch(key), max_bytes));
+  return std::string_view(files_.contents[key] = std::move(text));
+}
+
+StatusOr<std::optional<std::string>> FileSet::ReadLocal(const std::string& name, size_t max_bytes) {
+  const std::string path = Watch(name);
+  std::error_code ignored;
+  // A directory named .env is some Python environment.
+  if (fs::is_directory(path, ignored)) return std::optional<std::string>();
+  StatusOr<std::string> text = ReadFile(path, max_bytes);
+  if (text.ok()) return std::optional(*std::move(text));
+  if (absl::IsNotFound(text.status())) return std::optional<std::string>();
+  return text.status();
+}
+
+std::string FileSet::DisplayName(const std::string& name) const {
+  const fs::path given = display_path_;
+  return ((is_directory() ? given : given.parent_path()) / name).lexically_normal();
+}
+
+std::string FileSet::BaseName() const {
+  return is_directory() ? fs::path(files_.path).filename() : fs::path(files_.path).stem();
+}
+
+}  // namespace cronwright::config

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/status.h"
+#include "model/project_files.h"
+
+namespace cronwright::config {
+
+/// Gives a reader the files of a project, from disk or from a stored deployment. Names are paths
+/// from the project's directory.
+class FileSet {
+ public:
+  /// Reads from disk, and fills in `files`, which must outlive this.
+  FileSet(const std::string& path, ProjectFiles& files);
+  /// Reads only what `files` holds.
+  explicit FileSet(ProjectFiles& files);
+
+  /// The project's one file, or the YAML files of its directory in order.
+  StatusOr<std::vector<std::string>> ListFlowFiles();
+
+  /// The text becomes part of the deployment, and lasts as long as the ProjectFiles.
+  StatusOr<std::string_view> Read(const std::string& name, size_t max_bytes);
+
+  /// Always from disk, and never part of the deployment. Nothing if no such file exists.
+  StatusOr<std::optional<std::string>> ReadLocal(const std::string& name, size_t max_bytes);
+
+  /// For diagnostics: starts as the path that the user gave.
+  std::string DisplayName(const std::string& name) const;
+  const std::string& display_path() const { return display_path_; }
+
+  /// The name of the directory, or of the file without its extension.
+  std::string BaseName() const;
+
+  std::vector<std::string> watched_paths() const { return {watched_.begin(), watched_.end()}; }
+
+ private:
+  bool is_directory() const { return files_.path == files_.directory; }
+  std::string Watch(const std::string& name);
+
+  ProjectFiles& files_;
+  bool is_stored_;
+  std::string display_path_;
+  std::set<std::string> watched_;
+};
+
+/// From the working directory, without `.`, `..` or a closing slash. Links are not followed.
+std::string AbsolutePath(const std::string& path);
+
+}  // namespace cronwright::config

@@ -1,0 +1,180 @@
+#include "config/native/declarations.h"
+
+namespace cronwright::config {
+namespace {
+
+using enum SettingKind;
+using Shape = SettingShape;
+
+SettingSpec Setting(const char* name, SettingKind kind, const char* doc,
+                    const char* fallback = "") {
+  return {.name = name, .kind = kind, .fallback = fallback, .doc = doc};
+}
+
+SettingSpec Choice(const char* name, std::vector<std::string> choices, const char* doc,
+                   const char* fallback = "") {
+  return {.name = name, .fallback = fallback, .choices = std::move(choices), .doc = doc};
+}
+
+SettingSpec Object(const char* name, const char* doc, Specs fields,
+                   std::vector<std::string> words = {}) {
+  return {.name = name,
+          .kind = kObject,
+          .choices = std::move(words),
+          .fields = std::move(fields),
+          .doc = doc};
+}
+
+SettingSpec Required(SettingSpec spec) {
+  spec.required = true;
+  return spec;
+}
+
+SettingSpec Positive(SettingSpec spec) {
+  spec.minimum = 1;
+  return spec;
+}
+
+SettingSpec Many(Shape shape, SettingSpec spec) {
+  spec.shape = shape;
+  return spec;
+}
+
+SettingSpec Name(const char* doc) { return Required(Setting("name", kText, doc)); }
+
+SettingSpec Arguments() {
+  return Many(Shape::kMap, Setting("arguments", kData, "The first `vars` of each run."));
+}
+
+SettingSpec RetrySpec() {
+  return Object(
+      "retry", "Tries again after a failure.",
+      {Required(Positive(Setting("attempts", kInt, "Tries in all, the first one counted."))),
+       Setting("delay", kDuration, "The wait before the second try.", "1s"),
+       Positive(Setting("backoff", kReal, "Each wait is this many times the last.", "2")),
+       Setting("maxDelay", kDuration, "The wait grows no further than this.", "1h")});
+}
+
+SettingSpec AlertSpec() {
+  return Object(
+      "alert", "Runs a flow when ticks fail, are missed or overdue, and once on recovery.",
+      {Required(Setting("flow", kFlow, "The flow to run.")),
+       Positive(Setting("afterFailures", kInt, "Failures in a row before it runs.", "1"))},
+      {"false"});
+}
+
+SettingSpec RetainSpec(bool for_service) {
+  Specs fields = {
+      Positive(Setting("age", kDuration, "Older records are removed; 30d unless set.")),
+      Positive(Setting("runs", kInt, "Records kept for each flow; 10,000 unless set."))};
+  if (for_service) {
+    fields.push_back(Positive(Setting("maxSize", kSize, "The size of the whole store.", "1GiB")));
+  }
+  return Object("retain", "How much history is kept.", std::move(fields));
+}
+
+SettingSpec TimesSpec() {
+  return Many(Shape::kList,
+              Object("times", "In place of `schedule`: entries that each fire on their own.",
+                     {Choice("mode", {"everyHour", "everyDay", "everyWeek", "everyMonth", "custom"},
+                             "Decides which fields are needed.", "everyDay"),
+                      Setting("minute", kText, "0 to 59."), Setting("hour", kText, "0 to 23."),
+                      Setting("weekday", kText, "A name, or 0 to 7."),
+                      Setting("dayOfMonth", kText, "1 to 31."),
+                      Setting("cronExpression", kText, "The schedule of a `custom` entry.")}));
+}
+
+Specs CronSpecs() {
+  return {
+      Setting("schedule", kText, "Five fields, six (seconds first), a descriptor or `@every 90s`."),
+      TimesSpec(),
+      Setting("timezone", kText, "An IANA name. Unless set, the service's."),
+      Choice("dialect", {"standard", "vixie", "splice"},
+             "Whose reading of the schedule applies; `standard` unless set."),
+      Object("dst", "Overrides the daylight-saving rule that the schedule implies.",
+             {Choice("gap", {"run", "skip"}, "For times that a clock change skips."),
+              Choice("fold", {"first", "second", "both"}, "For times that it repeats.")}),
+      Setting("payload", kExpr, "The first `body`. Sees `now`, `settings` and `event`."),
+      Setting("correlationID", kText, "Fixed text on each message."),
+      Arguments(),
+      Many(Shape::kList,
+           Setting("activeProfiles", kText, "Profiles whose arguments lie below `arguments`.")),
+      Object("runAs", "Whose run it is; the system user `cron` unless set.",
+             {Required(Setting("withSecret", kText, "The secret that holds a user's API key."))}),
+      Object("catchUp", "The ticks that run after downtime. `latest`: the newest one, however old.",
+             {Setting("window", kDuration, "Older ticks are missed.", "1h"),
+              Setting("max", kInt, "At most this many run, the newest ones.", "60")},
+             {"latest", "true", "false"}),
+      Setting("jitter", kDuration, "Starts each run up to this much later."),
+      Object("calendar", "Skips or moves ticks on closed days.",
+             {Name("One of `calendars`."), Choice("onClosed", {"skip", "previous", "next"},
+                                                  "What becomes of such a tick.", "skip")}),
+      Setting("startAt", kText, "The first instant. Without an offset, in the schedule's zone."),
+      Setting("endAt", kText, "The last instant. A bare date includes that whole day."),
+  };
+}
+
+Specs FlowSpecs() {
+  return {
+      Setting("active", kBool, "`false` checks the flow but does not schedule it.", "true"),
+      Choice("overlap", {"allow", "skip", "queue", "replace"},
+             "What a tick does while an earlier run is going.", "allow"),
+      Positive(Setting("workers", kInt, "Runs at once.", "8")),
+      Setting("buffer", kInt, "Ticks that may wait for a worker. Further ones are skipped.", "64"),
+      Setting("pool", kInt, "Accepted for Octo files; has no effect."),
+      Setting("concurrencyGroup", kText, "One of `concurrencyGroups`."),
+      Setting("timeout", kDuration, "For the whole run, from its start; 0 for none."),
+      RetrySpec(),
+      Choice("onInterrupt", {"record", "rerun"}, "What becomes of a run that a crash cuts off.",
+             "record"),
+      Object("expect", "Makes the flow overdue when it stops succeeding.",
+             {Required(Positive(
+                 Setting("successWithin", kDuration, "The longest time without a success.")))}),
+      AlertSpec(),
+      RetainSpec(false),
+  };
+}
+
+Declarations Declare() {
+  Declarations all{
+      .service = {Setting("name", kText,
+                          "The project's name; its file's or directory's unless set."),
+                  Setting("environment", kText, "Accepted for Octo files; has no effect."),
+                  Setting("timezone", kText, "The zone of schedules that name none."), AlertSpec(),
+                  RetainSpec(true)},
+      .variable = {Name("The variable's name."),
+                   Setting("default", kText, "Its value where it is not set."),
+                   Setting("required", kBool, "It must be set; a default does not count.",
+                           "false")},
+      .resources = {Many(Shape::kList, Setting("env", kText, "`.env` files; later ones win.")),
+                    Many(Shape::kList,
+                         Object("templates", "Text files with `{{ CEL }}` spans.",
+                                {Required(Setting("resource", kText, "The file's path.")),
+                                 Setting("as", kText, "Its name; the path unless set.")}))},
+      .calendar = {Name("The name that schedules use."),
+                   Many(Shape::kList, Setting("closedWeekdays", kText, "Names, or 0 to 7.")),
+                   Many(Shape::kList,
+                        Setting("closedDates", kText, "`2027-12-25` or `2027-12-24..2027-12-31`.")),
+                   Setting("file", kText, "An `.ics` file whose events close their days.")},
+      .concurrency_group = {Name("The name that flows use."),
+                            Positive(Setting("runs", kInt, "Runs at once in the group.", "1"))},
+      .profile = {Arguments(), Object("configuration", "Concord's spelling.", {Arguments()})},
+      .cron = CronSpecs(),
+      .flow = FlowSpecs(),
+      .step = {Setting("timeout", kDuration, "For each try of the block; 0 for none."),
+               RetrySpec()},
+      .cron_connector = {.name = "cron", .doc = "The clock. A source needs no declared one."},
+  };
+  all.cron_and_flow = all.cron;
+  all.cron_and_flow.insert(all.cron_and_flow.end(), all.flow.begin(), all.flow.end());
+  return all;
+}
+
+}  // namespace
+
+const Declarations& Declared() {
+  static const Declarations kAll = Declare();
+  return kAll;
+}
+
+}  // namespace cronwright::config

@@ -1,0 +1,144 @@
+#include "config/native/flows.h"
+
+#include <set>
+
+#include "config/native/declarations.h"
+
+namespace cronwright::config {
+namespace {
+
+const std::vector<std::string> kFlowKeys = {"name", "source", "sources", "process", "error", "run"};
+
+Overlap OverlapOf(const std::string& word) {
+  if (word == "skip") return Overlap::kSkip;
+  if (word == "queue") return Overlap::kQueue;
+  return word == "replace" ? Overlap::kReplace : Overlap::kAllow;
+}
+
+void Apply(const Settings& retain, Retention& retention) {
+  if (retain["age"]) retention.age = retain["age"].duration();
+  if (retain["runs"]) retention.runs = retain["runs"].number();
+}
+
+}  // namespace
+
+void FlowReader::ReadAll(const std::vector<Node>& maps) {
+  for (size_t i = 0; i < maps.size(); ++i) Read(maps[i], context_.project.flows[i]);
+  SettleAlerts(maps);
+}
+
+void FlowReader::Read(const Node& map, Flow& flow) {
+  Reporter& report = context_.report;
+  if (!ExpectMap(map, "a flow", report)) return;
+  const size_t failures = report.failures();
+  const Layer own{map,
+                  binder_.BindMap(map, {"the flow", Declared().cron_and_flow, kFlowKeys, {}, true},
+                                  Site::kSource)};
+  const bool has_errors = report.failures() != failures;
+  if (!has_errors && !FindGiven(map, "name")) {
+    report.Error(map, "the flow needs \"name\"", "add one, as in `name: backup`");
+  }
+  const Layers settings{own, definitions_.defaults};
+  sources_.Read(own, has_errors, flow);
+  ReadBlocks(map, flow);
+  ReadPolicy(settings, flow);
+  if (context_.options.lint && report.failures() == failures) WarnOfStalls(settings, flow);
+}
+
+void FlowReader::ReadBlocks(const Node& map, Flow& flow) {
+  steps_.TakeStateUse();
+  if (const Node* process = map.Find("process")) flow.process = steps_.Read(*process);
+  if (const Node* error = map.Find("error")) flow.error = steps_.Read(*error);
+  const Node* run = map.Find("run");
+  if (run == nullptr) return;
+  const Node key = KeyOf(map, "run");
+  if (map.Find("process")) {
+    context_.report.Error(key, "a flow has run or process, not both",
+                          "make the command a block of process: `- run: COMMAND`");
+  }
+  const yaml::Entry& entry = run_blocks_.emplace_back(yaml::Entry{key, *run});
+  flow.process = steps_.Read(Node::Map({&entry, 1}, yaml::Style::kDerived, key.position()));
+}
+
+void FlowReader::ReadPolicy(const Layers& settings, Flow& flow) {
+  flow.active = settings["active"].flag();
+  flow.timeout = TimeoutOf(settings["timeout"]);
+  FlowPolicy& policy = flow.policy;
+  policy.overlap = OverlapOf(settings["overlap"].text());
+  policy.workers = CountOf(settings["workers"]);
+  policy.buffer = CountOf(settings["buffer"]);
+  policy.retry = RetryOf(settings["retry"]);
+  policy.rerun_on_interrupt = settings["onInterrupt"].text() == "rerun";
+  if (const Settings& group = settings["concurrencyGroup"]) {
+    definitions_.groups.Use(settings.At("concurrencyGroup"), group.text());
+    policy.concurrency_group = group.text();
+  }
+  // A flow that is only called would be overdue for ever under a default meant for scheduled ones.
+  const Settings& expect =
+      flow.entries.empty() ? settings.own.settings["expect"] : settings["expect"];
+  if (expect) policy.success_within = expect["successWithin"].duration();
+  for (const Layer* layer : {&definitions_.service, &settings.defaults, &settings.own}) {
+    Apply(layer->settings["retain"], policy.retention);
+  }
+  ReadAlert(settings, flow);
+}
+
+void FlowReader::ReadAlert(const Layers& settings, Flow& flow) {
+  const Settings& alert =
+      settings.IsGiven("alert") ? settings["alert"] : definitions_.service.settings["alert"];
+  const Flow* target = alert["flow"].flow();
+  if (target == nullptr) return;
+  if (target == &flow && FindGiven(settings.own.map, "alert")) {
+    context_.report.Error(settings.At("alert.flow"), "a flow cannot be its own alert",
+                          "name another flow");
+  }
+  flow.policy.alert_flow = target->name;
+  flow.policy.alert_after_failures = CountOf(alert["afterFailures"]);
+}
+
+// A flow that sends alerts inherits none, or its own failure would call it again.
+void FlowReader::SettleAlerts(const std::vector<Node>& maps) {
+  std::deque<Flow>& flows = context_.project.flows;
+  std::set<std::string> senders;
+  for (const Flow& flow : flows) senders.insert(flow.policy.alert_flow);
+  for (size_t i = 0; i < maps.size(); ++i) {
+    if (senders.contains(flows[i].name) && !FindGiven(maps[i], "alert")) {
+      flows[i].policy.alert_flow.clear();
+    }
+  }
+}
+
+void FlowReader::WarnOfStalls(const Layers& settings, const Flow& flow) {
+  Reporter& report = context_.report;
+  const FlowPolicy& policy = flow.policy;
+  const Node& map = settings.own.map;
+  if (!map.Find("process") && !map.Find("run")) {
+    report.Warn(Locate(map, "name"), "the flow has no blocks", "add `run: COMMAND` or `process:`");
+  }
+  const bool can_hang = !flow.timeout && !flow.entries.empty();
+  if (can_hang && policy.overlap == Overlap::kSkip) {
+    report.Warn(settings.At("overlap"),
+                "without a timeout, one run that hangs skips all later ticks",
+                "give the flow a timeout, as in `timeout: 1h`");
+  }
+  if (can_hang && !policy.concurrency_group.empty()) {
+    report.Warn(settings.At("concurrencyGroup"),
+                "without a timeout, one run that hangs holds its place in the group for ever",
+                "give the flow a timeout, as in `timeout: 1h`");
+  }
+  if (policy.success_within && policy.alert_flow.empty()) {
+    report.Warn(settings.At("expect"), "no alert is set, so being overdue only shows in status",
+                "add `alert: FLOW` to the flow or to service");
+  }
+  const StateUse use = steps_.TakeStateUse();
+  const int* group_runs = definitions_.groups.Find(policy.concurrency_group);
+  const bool is_serial = policy.workers == 1 || (group_runs != nullptr && *group_runs == 1);
+  if (use.reads && use.writes && !flow.entries.empty() && !is_serial &&
+      !settings.IsGiven("overlap")) {
+    report.Warn(Locate(map, "name"),
+                "the flow reads and writes stored values, and runs that overlap can lose a write",
+                "set `overlap: queue`, or `overlap: allow` if that is safe");
+  }
+}
+
+}  // namespace cronwright::config
