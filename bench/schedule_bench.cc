@@ -23,7 +23,7 @@ constexpr char kUsualSchedules[] =
 Time Start(int index) { return absl::FromUnixSeconds(1'767'225'617 + int64_t{index} * 492'751); }
 
 template <typename Work>
-void FromEachStart(benchmark::State& state, Work work) {
+void FromEachStart(benchmark::State& state, const Work& work) {
   std::array<Time, kStarts> starts;
   for (int i = 0; i < kStarts; ++i) starts[i] = Start(i);
   while (state.KeepRunningBatch(kStarts)) {
@@ -32,7 +32,7 @@ void FromEachStart(benchmark::State& state, Work work) {
 }
 
 template <typename Work>
-void Register(const std::string& name, Work work, const std::string& label = "") {
+void Register(const std::string& name, const Work& work, const std::string& label = "") {
   benchmark::RegisterBenchmark(name.c_str(), [=](benchmark::State& state) {
     FromEachStart(state, work);
     state.SetLabel(label);

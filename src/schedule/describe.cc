@@ -71,7 +71,7 @@ std::string FromTo(const TimesOfDay& times, int first_hour, int last_hour) {
 std::string OncePerHour(const TimesOfDay& times) {
   const int64_t past = times.FirstOfDay(1) % kHour;
   if (IsEvenFromZero(times.hours, kHours)) {
-    const std::string every = Every(StrideOf(times.hours), "hour");
+    std::string every = Every(StrideOf(times.hours), "hour");
     if (past == 0) return every;
     const std::string minutes = Count(past / kMinute, "minute");
     const std::string seconds = Count(past % kMinute, "second");
@@ -172,8 +172,8 @@ std::string DatesInWords(const Dates& dates) {
   if (!by_date) return weekdays + in;
   const bool one_date =
       Size(dates.months) == 1 && Size(days.plain) == 1 && days == MonthDays{.plain = days.plain};
-  const std::string text = one_date ? fmt::format("on {} {}", Lowest(days.plain), months)
-                                    : fmt::format("on {} of {}", MonthDaysInWords(days), of);
+  std::string text = one_date ? fmt::format("on {} {}", Lowest(days.plain), months)
+                              : fmt::format("on {} of {}", MonthDaysInWords(days), of);
   if (!by_weekday) return text;
   return dates.either ? text + " and also " + weekdays + in : text + " but only " + weekdays;
 }

@@ -249,6 +249,7 @@ TEST(Times, EntriesBecomeExpressionsOrErrors) {
   for (const auto& [entry, expected, dialect] : kCases) {
     const TimesExpression result = ExpressionOf(entry, dialect);
     std::vector<std::string> errors;
+    errors.reserve(result.errors.size());
     for (const auto& [key, message, hint] : result.errors) {
       errors.push_back(fmt::format("{}: {} ({})", key, message, hint));
     }
