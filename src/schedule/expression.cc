@@ -72,7 +72,7 @@ Status CheckCharacters(const Source& source) {
 
 // The text from the start of `first` to the end of `last`.
 std::string_view Spanning(std::string_view first, std::string_view last) {
-  return {first.data(), static_cast<size_t>(last.data() - first.data()) + last.size()};
+  return {first.begin(), last.end()};
 }
 
 Status CheckFieldCount(const Source& source, const Words& words) {
