@@ -164,6 +164,8 @@ Declarations Declare() {
       .step = {Setting("timeout", kDuration, "For each try of the block; 0 for none."),
                RetrySpec()},
       .cron_connector = {.name = "cron", .doc = "The clock. A source needs no declared one."},
+      .connector = {Name("The name that blocks use."),
+                    Required(Setting("type", kText, "Its kind, such as `http-client`."))},
   };
   all.cron_and_flow = all.cron;
   all.cron_and_flow.insert(all.cron_and_flow.end(), all.flow.begin(), all.flow.end());

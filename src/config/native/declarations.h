@@ -24,6 +24,7 @@ struct Declarations {
   Specs cron_and_flow;  // what `defaults` and a flow without a source may carry
   Specs step;           // what every block takes
   ConnectorType cron_connector;
+  Specs connector;  // beside its `settings`
 };
 
 const Declarations& Declared();

@@ -14,7 +14,7 @@ namespace {
 const std::vector<std::string> kTopKeys = {
     "service",   "env",      "resources", "connectors",        "processors",
     "calendars", "profiles", "defaults",  "concurrencyGroups", "flows"};
-const std::vector<std::string> kConnectorKeys = {"name", "type", "settings"};
+const std::vector<std::string> kConnectorKeys = {"settings"};
 
 // Reads the parts of a project in the order in which they build on one another.
 class Reader {
@@ -133,11 +133,8 @@ class Reader {
   }
 
   void ReadConnector(const Node& item) {
-    static const Specs kRequired = {
-        {.name = "name", .required = true, .doc = "add the name that blocks will use"},
-        {.name = "type", .required = true, .doc = "add one, as in `type: http-client`"}};
     const size_t failures = report_.failures();
-    const Form outer{"the connector", kRequired, std::span(kConnectorKeys).last(1)};
+    const Form outer{"the connector", Declared().connector, kConnectorKeys};
     const std::string name = binder_.BindMap(item, outer)["name"].text();
     const ConnectorType* type = FindConnectorType(item);
     Connector* connector = nullptr;
