@@ -1,4 +1,4 @@
 cronwright_module(expr
   PUBLIC base
-  PRIVATE absl::hash nlohmann_json::nlohmann_json PkgConfig::libsodium PkgConfig::openssl
+  PRIVATE yaml absl::hash Boost::url nlohmann_json::nlohmann_json PkgConfig::openssl
           PkgConfig::re2 PkgConfig::yaml-0.1)

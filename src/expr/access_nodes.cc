@@ -1,0 +1,233 @@
+// Nodes that name values, read their parts and build lists and maps.
+#include "base/text.h"
+#include "expr/node.h"
+#include "expr/scalar_text.h"
+
+namespace cronwright::expr {
+namespace {
+
+class Constant final : public Node {
+ public:
+  explicit Constant(Value value) : value_(std::move(value)) { constant_ = &value_; }
+
+ private:
+  const Value* Compute(Frame&, Value&) const override { return &value_; }
+
+  Value value_;
+};
+
+class Failing final : public Node {
+ public:
+  explicit Failing(Status status) : status_(std::move(status)) {}
+
+ private:
+  const Value* Compute(Frame& frame, Value& scratch) const override {
+    return Yield(frame, scratch, frame.Fail(status_));
+  }
+
+  Status status_;
+};
+
+const Value* ReadVariable(Frame& frame, int slot) {
+  const Value& value = frame.bindings().Variable(slot);
+  // Bounds every recursion over values. The slack lets `vars` hold a value that is at the limit.
+  return value.depth() <= 2 * kMaxValueDepth || frame.Admit(value) ? &value : nullptr;
+}
+
+class Variable final : public Node {
+ public:
+  explicit Variable(int slot) : slot_(slot) {}
+
+ private:
+  const Value* Compute(Frame& frame, Value&) const override { return ReadVariable(frame, slot_); }
+
+  int slot_;
+};
+
+class VariableByName final : public Node {
+ public:
+  explicit VariableByName(std::string name) : name_(std::move(name)) {}
+
+ private:
+  const Value* Compute(Frame& frame, Value& scratch) const override {
+    if (const int slot = frame.scope().SlotOf(name_); slot >= 0) return ReadVariable(frame, slot);
+    return Yield(frame, scratch, frame.Fail("unknown variable \"{}\"", name_));
+  }
+
+  std::string name_;
+};
+
+class Local final : public Node {
+ public:
+  explicit Local(int slot) : slot_(slot) {}
+
+ private:
+  const Value* Compute(Frame& frame, Value&) const override {
+    const Value* value = (*frame.locals)[slot_];
+    // What cel.bind could not evaluate fails only now. The next slot has the message.
+    if (value == nullptr) frame.Fail("{}", (*frame.locals)[slot_ + 1]->AsString());
+    return value;
+  }
+
+  int slot_;
+};
+
+std::string NameOfKey(const Value& key) {
+  constexpr size_t kMaxShown = 200;
+  return key.is_string() && key.weight() <= kMaxShown ? std::string(key.AsString()) : Describe(key);
+}
+
+// The part of `whole` at `key`. Gives nullptr if it is absent, or after failing the frame.
+const Value* FindPart(Frame& frame, const Value& whole, const Value& key, Access access) {
+  if (whole.is_map()) return frame.Scan(key.weight()) ? whole.Find(key) : nullptr;
+  if (const std::optional<int64_t> index = key.ToInt(); index && whole.is_list()) {
+    const std::span<const Value> items = whole.AsList();
+    return static_cast<uint64_t>(*index) < items.size() ? &items[*index] : nullptr;
+  }
+  if (whole.is_list() && !key.is_string()) {
+    frame.Fail("a list's index must be a whole number, not {}", Describe(key));
+  } else if (access == Access::kRequired) {
+    frame.Fail("no such key: {} (the value is {}, not a map)", NameOfKey(key),
+               KindName(whole.kind()));
+  }
+  return nullptr;
+}
+
+class Accessor final : public Node {
+ public:
+  Accessor(Access access, NodePtr operand, NodePtr key)
+      : access_(access), operand_(std::move(operand)), key_(std::move(key)) {
+    const Value* constant = key_->constant();
+    if (constant != nullptr && constant->weight() < 64) short_key_ = constant;
+  }
+
+ private:
+  const Value* Compute(Frame& frame, Value& scratch) const override {
+    const Value* whole = operand_->Evaluate(frame, scratch);
+    if (whole == nullptr) return nullptr;
+    if (const Value* part = short_key_ != nullptr ? whole->Find(*short_key_) : nullptr) {
+      if (access_ == Access::kRequired) return part;
+      if (access_ == Access::kPresence) return &(scratch = Value::Bool(true));
+    }
+    return ComputeInFull(frame, scratch, whole);
+  }
+
+  [[gnu::noinline]] const Value* ComputeInFull(Frame& frame, Value& scratch,
+                                               const Value* whole) const {
+    Value key_scratch;
+    const Value* key = key_->Evaluate(frame, key_scratch);
+    if (key == nullptr) return nullptr;
+    // After one optional step, the rest of a chain is optional too.
+    const bool in_optional = whole->kind() == Kind::kOptional;
+    if (in_optional) whole = whole->AsOptional();
+    const Value* part = whole != nullptr ? FindPart(frame, *whole, *key, access_) : nullptr;
+    if (frame.failed()) return nullptr;
+    if (access_ == Access::kPresence) return Yield(frame, scratch, Value::Bool(part != nullptr));
+    if (access_ == Access::kOptional || in_optional) {
+      if (part == nullptr) return Yield(frame, scratch, Value::None());
+      return frame.AllocateValues(1) ? Yield(frame, scratch, Value::Optional(*part)) : nullptr;
+    }
+    if (part == nullptr && whole->is_list()) {
+      frame.Fail("index {} is out of range for a list of {}", Describe(*key),
+                 Count(std::ssize(whole->AsList()), "item"));
+    } else if (part == nullptr) {
+      frame.Fail("no such key: {}", NameOfKey(*key));
+    }
+    return part;
+  }
+
+  Access access_;
+  NodePtr operand_;
+  NodePtr key_;
+  const Value* short_key_ = nullptr;  // the key, if it is constant and cheap to look up
+};
+
+// Returns whether there is a value to add; if not, the frame may have failed.
+bool EvaluateElement(Frame& frame, const Element& element, Value& value) {
+  if (!element.value->EvaluateInto(frame, value)) return false;
+  if (!element.if_present) return true;
+  if (value.kind() != Kind::kOptional) {
+    frame.Fail("an entry marked with ? must be an optional, not {}", KindName(value.kind()));
+    return false;
+  }
+  if (value.AsOptional() == nullptr) return false;
+  value = *value.AsOptional();
+  return true;
+}
+
+class ListLiteral final : public Node {
+ public:
+  explicit ListLiteral(std::vector<Element> items) : items_(std::move(items)) {}
+
+ private:
+  const Value* Compute(Frame& frame, Value& scratch) const override {
+    if (!frame.AllocateValues(items_.size())) return nullptr;
+    std::vector<Value> values;
+    values.reserve(items_.size());
+    for (const Element& item : items_) {
+      if (Value value; EvaluateElement(frame, item, value)) values.push_back(std::move(value));
+      if (frame.failed()) return nullptr;
+    }
+    scratch = Value::List(std::move(values));
+    return frame.Admit(scratch) ? &scratch : nullptr;
+  }
+
+  std::vector<Element> items_;
+};
+
+class MapLiteral final : public Node {
+ public:
+  explicit MapLiteral(std::vector<Element> entries) : entries_(std::move(entries)) {}
+
+ private:
+  const Value* Compute(Frame& frame, Value& scratch) const override {
+    if (!frame.AllocateValues(2 * entries_.size())) return nullptr;
+    scratch = Value::Map(entries_.size());
+    for (const Element& entry : entries_) {
+      Value key;
+      Value value;
+      if (entry.key->EvaluateInto(frame, key) && EvaluateElement(frame, entry, value)) {
+        AddEntry(frame, scratch, std::move(key), std::move(value));
+      }
+      if (frame.failed()) return nullptr;
+    }
+    return frame.Admit(scratch) ? &scratch : nullptr;
+  }
+
+  std::vector<Element> entries_;
+};
+
+}  // namespace
+
+bool AddEntry(Frame& frame, Value& map, Value key, Value value) {
+  if (!key.is_string() && !key.is_bool() && key.kind() != Kind::kInt && key.kind() != Kind::kUint) {
+    frame.Fail("a map's key cannot be of type {}; convert it with string() or int()",
+               KindName(key.kind()));
+  } else if (frame.Scan(2 * key.weight()) && !map.Set(key, std::move(value))) {
+    frame.Fail("repeated key: {}", NameOfKey(key));
+  }
+  return !frame.failed();
+}
+
+NodePtr MakeConstant(Value value) { return std::make_unique<Constant>(std::move(value)); }
+NodePtr MakeFailure(Status status) { return std::make_unique<Failing>(std::move(status)); }
+NodePtr MakeVariable(int slot) { return std::make_unique<Variable>(slot); }
+NodePtr MakeLocal(int slot) { return std::make_unique<Local>(slot); }
+
+NodePtr MakeVariableByName(std::string name) {
+  return std::make_unique<VariableByName>(std::move(name));
+}
+
+NodePtr MakeAccess(Access access, NodePtr operand, NodePtr key) {
+  return std::make_unique<Accessor>(access, std::move(operand), std::move(key));
+}
+
+NodePtr MakeList(std::vector<Element> items) {
+  return std::make_unique<ListLiteral>(std::move(items));
+}
+
+NodePtr MakeMap(std::vector<Element> entries) {
+  return std::make_unique<MapLiteral>(std::move(entries));
+}
+
+}  // namespace cronwright::expr

@@ -1,0 +1,29 @@
+#include "expr/frame.h"
+
+namespace cronwright::expr {
+
+bool Frame::RunOut() {
+  error_ = absl::ResourceExhaustedError(
+      allocated_ > kMaxAllocation
+          ? fmt::format("the expression needs more than {} MiB of memory", kMaxAllocation >> 20)
+          : "the expression takes too long; look for a loop inside a loop");
+  return false;
+}
+
+Value Frame::Fail(Status status) {
+  if (!IsOverBudget(error_)) error_ = std::move(status);
+  return {};
+}
+
+Value Frame::FailFormatted(fmt::string_view format, fmt::format_args args) {
+  return Fail(absl::UnknownError(fmt::vformat(format, args)));
+}
+
+bool Frame::Absorb(Status& first) {
+  constexpr size_t kCostOfMessage = 40;
+  if (IsOverBudget(error_) || !Charge(kCostOfMessage + error_.message().size() / 8)) return false;
+  first.Update(std::exchange(error_, OkStatus()));
+  return true;
+}
+
+}  // namespace cronwright::expr

@@ -1,0 +1,85 @@
+// Operators that evaluate all their operands. Each gets code of its own, with numbers inline.
+#include "expr/node.h"
+#include "expr/number.h"
+#include "expr/operators.h"
+
+namespace cronwright::expr {
+namespace {
+
+template <Form kForm>
+bool Holds(std::partial_ordering order) {
+  if constexpr (kForm == Form::kLess) return order < 0;
+  if constexpr (kForm == Form::kLessOrEqual) return order <= 0;
+  if constexpr (kForm == Form::kGreater) return order > 0;
+  return order >= 0;
+}
+
+template <Form kForm>
+class Binary final : public Node {
+ public:
+  Binary(NodePtr left, NodePtr right, bool is_strict)
+      : left_(std::move(left)), right_(std::move(right)), is_strict_(is_strict) {}
+
+ private:
+  const Value* Compute(Frame& frame, Value& scratch) const override {
+    const Value* a = left_->Evaluate(frame, scratch);
+    if (a == nullptr) return nullptr;
+    if (const Value* b = right_->constant()) return Yield(frame, scratch, Apply(frame, *a, *b));
+    Value right_scratch;
+    const Value* b = right_->Evaluate(frame, right_scratch);
+    return b != nullptr ? Yield(frame, scratch, Apply(frame, *a, *b)) : nullptr;
+  }
+
+  [[gnu::always_inline]] Value Apply(Frame& frame, const Value& a, const Value& b) const {
+    if constexpr (kForm == Form::kIn) {
+      return Value::Bool(IsIn(frame, a, b));
+    } else if constexpr (kForm == Form::kEqual || kForm == Form::kNotEqual) {
+      return Value::Bool(AreEqual(frame, a, b) == (kForm == Form::kEqual));
+    } else if constexpr (kForm >= Form::kLess) {
+      if (a.is_number() && b.is_number()) return Value::Bool(Holds<kForm>(CompareNumbers(a, b)));
+      return Value::Bool(Holds<kForm>(Compare(frame, a, b)));
+    } else {
+      if (kForm != Form::kRemainder && a.kind() == Kind::kDouble && b.is_number() && !is_strict_) {
+        return Value::Double(CalculateReal(kForm, a.AsDouble(), b.ToDouble()));
+      }
+      return Calculate(frame, kForm, a, b, is_strict_);
+    }
+  }
+
+  NodePtr left_;
+  NodePtr right_;
+  bool is_strict_;
+};
+
+class Negation final : public Node {
+ public:
+  explicit Negation(NodePtr operand) : operand_(std::move(operand)) {}
+
+ private:
+  const Value* Compute(Frame& frame, Value& scratch) const override {
+    const Value* value = operand_->Evaluate(frame, scratch);
+    return value != nullptr ? Yield(frame, scratch, Negate(frame, *value)) : nullptr;
+  }
+
+  NodePtr operand_;
+};
+
+// Finds the instance of Binary for `form`, from kForm on.
+template <Form kForm>
+NodePtr Instantiate(Form form, NodePtr& left, NodePtr& right, bool is_strict) {
+  if constexpr (kForm != Form::kIn) {
+    constexpr auto kNext = static_cast<Form>(static_cast<int>(kForm) + 1);
+    if (form != kForm) return Instantiate<kNext>(form, left, right, is_strict);
+  }
+  return std::make_unique<Binary<kForm>>(std::move(left), std::move(right), is_strict);
+}
+
+}  // namespace
+
+NodePtr MakeNegation(NodePtr operand) { return std::make_unique<Negation>(std::move(operand)); }
+
+NodePtr MakeBinary(Form form, NodePtr left, NodePtr right, bool is_strict) {
+  return Instantiate<Form::kAdd>(form, left, right, is_strict);
+}
+
+}  // namespace cronwright::expr
