@@ -100,6 +100,8 @@ TEST(Diagnostics, EachMistakeGetsOneMessage) {
       {"jobs: []", "[jobs] unknown key \"jobs\" in the file / did you mean \"flows\"?"},
       {"flows: {a: []}", "[{] flows must be a list, not a map / start each item with \"- \""},
       {"flows: [{run: x}]", "[{] the flow needs \"name\" / add one, as in `name: backup`"},
+      {"flows: [{nmae: a, run: x}]",
+       "[nmae] unknown key \"nmae\" in the flow / did you mean \"name\"?"},
       {"flows: [{name: a/b, run: x}]",
        "[/] the name of a flow cannot hold /, * or a control character / use - or _ in its place"},
       {"flows: [{name: a, run: x}, {name: a, run: x}]",

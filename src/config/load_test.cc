@@ -108,8 +108,8 @@ flows:
           startAt: 2027-01-01 08:00
           endAt: 2027-03-01
           calendar: {name: uk, onClosed: skip}
-          region: north
-          payload: settings.region
+          name: north
+          payload: settings.name
           runAs: {withSecret: key}
     run: x
 )"));
@@ -122,7 +122,7 @@ flows:
   EXPECT_EQ(WriteInstant(*entries[2].timetable.start_at()), "2026-12-31T23:00:00Z");
   EXPECT_EQ(WriteInstant(*entries[2].timetable.end_at()), "2027-03-01T14:59:59Z");
   EXPECT_EQ(FirstTick(entries[2]), "2027-01-04T03:00:00Z");
-  EXPECT_EQ(expr::ToText(*entries[2].source->settings.Find("region")), "north");
+  EXPECT_EQ(expr::ToText(*entries[2].source->settings.Find("name")), "north");
   EXPECT_THAT(project->secret_names, ElementsAre("key"));
   EXPECT_TRUE(project->connectors.empty());
 }

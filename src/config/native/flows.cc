@@ -31,15 +31,14 @@ void FlowReader::Read(const Node& map, Flow& flow) {
   Reporter& report = context_.report;
   if (!ExpectMap(map, "a flow", report)) return;
   const size_t failures = report.failures();
-  const Layer own{map,
-                  binder_.BindMap(map, {"the flow", Declared().cron_and_flow, kFlowKeys, {}, true},
-                                  Site::kSource)};
-  const bool has_errors = report.failures() != failures;
-  if (!has_errors && !FindGiven(map, "name")) {
+  const Form form{"the flow", Declared().cron_and_flow, kFlowKeys, {}, /*is_partial=*/true};
+  const Layer own{map, binder_.BindMap(map, form, Site::kSource)};
+  const bool has_slip = report.failures() != failures && ReportUnknownKeys(map, form, report);
+  if (!has_slip && !FindGiven(map, "name")) {
     report.Error(map, "the flow needs \"name\"", "add one, as in `name: backup`");
   }
   const Layers settings{own, definitions_.defaults};
-  sources_.Read(own, has_errors, flow);
+  sources_.Read(own, has_slip, flow);
   ReadBlocks(map, flow);
   ReadPolicy(settings, flow);
   if (context_.options.lint && report.failures() == failures) WarnOfStalls(settings, flow);

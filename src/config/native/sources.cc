@@ -19,7 +19,7 @@ bool Mentions(std::string_view text, std::string_view word) {
 
 }  // namespace
 
-void SourceReader::Read(const Layer& written, bool has_errors, Flow& flow) {
+void SourceReader::Read(const Layer& written, bool has_slip, Flow& flow) {
   const Layers cron{written, definitions_.defaults};
   const Node* source = FindGiven(written.map, "source");
   const Node* sources = FindGiven(written.map, "sources");
@@ -34,9 +34,9 @@ void SourceReader::Read(const Layer& written, bool has_errors, Flow& flow) {
       ReadSource(each, flow);
     }
   } else if (HasSchedule(written.map)) {
-    schedules_.Read(cron, MakeSource(cron, {}), flow);
+    schedules_.Read(cron, MakeSource(cron, nullptr), flow);
   } else {
-    if (!has_errors) ReportCronKeys(written.map, false);
+    if (!has_slip) ReportCronKeys(written.map, false);
     flow.arguments = ReadArguments(cron);
   }
 }
@@ -76,7 +76,7 @@ void SourceReader::ReadSource(const Node& source, Flow& flow) {
                                        Site::kSource)};
   if (report.failures() != failures && !HasSchedule(map)) return;
   const Layers cron{own, definitions_.defaults};
-  schedules_.Read(cron, MakeSource(cron, binder_.Text(source, "name")), flow);
+  schedules_.Read(cron, MakeSource(cron, &source), flow);
 }
 
 bool SourceReader::IsCron(const Node& source) {
@@ -113,8 +113,8 @@ std::vector<std::string> SourceReader::KeysForPayload(const Node& settings) cons
   return keys;
 }
 
-std::shared_ptr<const Source> SourceReader::MakeSource(const Layers& cron, std::string name) {
-  Source source{.name = std::move(name),
+std::shared_ptr<const Source> SourceReader::MakeSource(const Layers& cron, const Node* written) {
+  Source source{.name = written != nullptr ? binder_.Text(*written, "name") : "",
                 .payload = cron["payload"].optional_expr(),
                 .correlation_id = cron["correlationID"].text(),
                 .arguments = ReadArguments(cron),
@@ -122,7 +122,7 @@ std::shared_ptr<const Source> SourceReader::MakeSource(const Layers& cron, std::
   symbols_.NoteSecret(source.run_as_secret);
   const std::string payload = source.payload ? source.payload->source() : std::string();
   if (Mentions(payload, "settings") || Mentions(payload, "templateResource")) {
-    source.settings = SettingsForPayload(cron);
+    source.settings = SettingsForPayload(cron, written != nullptr);
   }
   if (!source.settings.is_null() || !source.arguments.is_null()) {
     return std::make_shared<const Source>(std::move(source));
@@ -132,10 +132,10 @@ std::shared_ptr<const Source> SourceReader::MakeSource(const Layers& cron, std::
   return shared;
 }
 
-expr::Value SourceReader::SettingsForPayload(const Layers& cron) {
+expr::Value SourceReader::SettingsForPayload(const Layers& cron, bool has_source) {
   expr::MapBuilder settings;
   for (const Layer* layer : {&cron.defaults, &cron.own}) {
-    const bool is_source = layer == &cron.own && layer->map.Find("name") == nullptr;
+    const bool is_source = layer == &cron.own && has_source;
     for (const auto& [key, value] : layer->map.entries()) {
       const bool is_flows = FindSpec(Declared().flow, key.text()) != nullptr ||
                             std::ranges::count(kFlowStructureKeys, key.text()) > 0;

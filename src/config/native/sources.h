@@ -24,17 +24,18 @@ class SourceReader {
         definitions_(definitions),
         schedules_(context, definitions, entries) {}
 
-  /// Fills in the entries of `flow`, or its arguments if it has no source. With `has_errors`, a
-  /// missing schedule is put down to a mistake that is already reported.
-  void Read(const Layer& written, bool has_errors, Flow& flow);
+  /// Fills in the entries of `flow`, or its arguments if it has no source. With `has_slip`, a
+  /// missing schedule is put down to a misspelt key that is already reported.
+  void Read(const Layer& written, bool has_slip, Flow& flow);
 
  private:
   void ReadSource(const Node& source, Flow& flow);
   bool IsCron(const Node& source);
   void ReportCronKeys(const Node& flow, bool has_source);
   std::vector<std::string> KeysForPayload(const Node& settings) const;
-  std::shared_ptr<const Source> MakeSource(const Layers& cron, std::string name);
-  expr::Value SettingsForPayload(const Layers& cron);
+  // `written` is the source, or null where the flow carries the cron settings itself.
+  std::shared_ptr<const Source> MakeSource(const Layers& cron, const Node* written);
+  expr::Value SettingsForPayload(const Layers& cron, bool has_source);
   expr::Value ReadArguments(const Layers& cron);
 
   Context context_;
