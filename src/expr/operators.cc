@@ -106,6 +106,13 @@ std::partial_ordering Order(const Value& a, const Value& b) {
   }
 }
 
+// Sorting needs an order that is transitive, which CompareNumbers is not past 2^53.
+long double Exact(const Value& number) {
+  if (number.kind() == Kind::kDouble) return number.AsDouble();
+  if (number.kind() == Kind::kInt) return number.AsInt();
+  return number.AsUint();
+}
+
 bool RequireOrder(Frame& frame, const Value& a, const Value& b) {
   const Kind kind = a.kind();
   const bool has_order = kind == Kind::kBool || kind == Kind::kString || kind == Kind::kBytes ||
@@ -168,8 +175,11 @@ Value SortByKeys(Frame& frame, std::span<const Value> items, std::span<const Val
   }
   std::vector<size_t> order(items.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order,
-                           [keys](size_t a, size_t b) { return Order(keys[a], keys[b]) < 0; });
+  std::ranges::sort(order, [keys](size_t a, size_t b) {
+    const std::partial_ordering by_key =
+        keys[a].is_number() ? Exact(keys[a]) <=> Exact(keys[b]) : Order(keys[a], keys[b]);
+    return by_key != 0 ? by_key < 0 : a < b;
+  });
   std::vector<Value> sorted;
   sorted.reserve(items.size());
   for (const size_t position : order) sorted.push_back(items[position]);
