@@ -1,0 +1,1 @@
+cronwright_module(blocks PUBLIC model PRIVATE absl::strings)

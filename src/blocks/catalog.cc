@@ -1,0 +1,22 @@
+#include "blocks/catalog.h"
+
+#include "blocks/groups.h"
+
+namespace cronwright::blocks {
+
+const Catalog& BuiltinCatalog() {
+  static const Catalog kCatalog = [] {
+    Catalog catalog;
+    AddLogBlock(catalog);
+    AddMessageBlocks(catalog);
+    AddBranchBlocks(catalog);
+    AddLoopBlocks(catalog);
+    AddControlBlocks(catalog);
+    AddStateBlocks(catalog);
+    AddCommandBlocks(catalog);
+    return catalog;
+  }();
+  return kCatalog;
+}
+
+}  // namespace cronwright::blocks

@@ -1,0 +1,53 @@
+#include "blocks/message.h"
+
+#include "expr/json.h"
+#include "io/event_loop.h"
+
+namespace cronwright::blocks {
+
+using expr::Value;
+
+Value RawBody(std::string_view content_type, std::string_view data) {
+  return Value::Object(
+      {{"contentType", Value::String(content_type)}, {"rawData", Value::String(data)}});
+}
+
+std::optional<RawParts> AsRawBody(const Value& value) {
+  if (!value.is_map() || value.AsMap().size() != 2) return std::nullopt;
+  const Value* type = value.Find("contentType");
+  const Value* data = value.Find("rawData");
+  if (!type || !data || !type->is_string() || !data->is_string()) return std::nullopt;
+  return RawParts{type->AsString(), data->AsString()};
+}
+
+void SetVariableOrBody(std::string_view variable, Value value, Frame& frame) {
+  if (variable.empty()) {
+    frame.SetBody(std::move(value));
+  } else {
+    frame.SetVariable(variable, std::move(value));
+  }
+}
+
+io::Task<StatusOr<std::string>> WriteText(Value value) {
+  constexpr size_t kMaxWeightOnLoop = 64 << 10;
+  if (value.weight() <= kMaxWeightOnLoop) co_return expr::ToText(value);
+  co_return co_await io::Offload([&]() -> StatusOr<std::string> { return expr::ToText(value); });
+}
+
+io::Task<StatusOr<std::string>> WriteContent(Value value) {
+  if (const std::optional<RawParts> raw = AsRawBody(value)) co_return std::string(raw->data);
+  if (value.is_string() || value.kind() == expr::Kind::kBytes)
+    co_return std::string(value.AsString());
+  co_return co_await WriteText(std::move(value));
+}
+
+Status WrongKind(std::string_view setting, std::string_view expected, const Value& given) {
+  return Failure("`{}` must give {}, not {}", setting, expected, expr::KindName(given.kind()));
+}
+
+std::string PathFrom(const std::string& directory, const std::string& path) {
+  if (path.empty()) return directory;
+  return path.starts_with('/') ? path : directory + "/" + path;
+}
+
+}  // namespace cronwright::blocks
