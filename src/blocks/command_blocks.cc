@@ -1,0 +1,223 @@
+// The `shell` and `cli-run` blocks.
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/text.h"
+#include "blocks/command_output.h"
+#include "blocks/groups.h"
+#include "blocks/message.h"
+#include "expr/json.h"
+#include "io/process/command.h"
+#include "model/project.h"
+
+namespace cronwright::blocks {
+namespace {
+
+using expr::Value;
+using io::process::Command;
+using io::process::Exit;
+using enum SettingKind;
+using enum SettingShape;
+
+Value ResultOf(const Exit& exit, const CommandOutput& out, const CommandOutput& err) {
+  const std::string text = out.Text();
+  std::vector<Value> lines;
+  for (const std::string_view line : LinesOf(text)) lines.push_back(Value::String(line));
+  Value result = Value::Object({{"exitCode", Value::Number(exit.code)},
+                                {"stdout", Value::String(text)},
+                                {"stderr", Value::String(err.Text())},
+                                {"lines", Value::List(std::move(lines))}});
+  if (out.is_truncated() || err.is_truncated()) result.Set("truncated", Value::Bool(true));
+  return result;
+}
+
+Status FailureOf(const Exit& exit, const CommandOutput& err) {
+  const std::string cause = exit.signal == 0 ? fmt::format("exit status {}", exit.code)
+                                             : fmt::format("killed by signal {} ({})", exit.signal,
+                                                           strsignal(exit.signal));
+  const std::string tail = err.Tail();
+  return Failure("{}{}{}", cause, tail.empty() ? "" : ": ", tail);
+}
+
+class CommandBlock : public Block {
+ public:
+  explicit CommandBlock(const Settings& settings)
+      : input_(settings["stdin"].optional_expr()),
+        directory_(settings["workDir"].text()),
+        user_(settings["osUser"].text()),
+        max_output_(settings["maxOutputBytes"].number()),
+        fails_on_exit_(settings["onExit"].text() != "continue") {}
+
+  io::Task<Status> Execute(Frame& frame) const final {
+    Run& run = *frame.run;
+    Command command = Describe(run);
+    CO_RETURN_IF_ERROR(co_await Complete(command, frame));
+    if (input_) {
+      CO_ASSIGN_OR_RETURN(Value input, co_await run.Evaluate(*input_, frame));
+      CO_ASSIGN_OR_RETURN(command.input, co_await WriteContent(std::move(input)));
+    }
+    CommandOutput out(run, LogKind::kStdout, max_output_);
+    CommandOutput err(run, LogKind::kStderr, max_output_);
+    command.on_stdout = [&out](std::string_view bytes) { out.Append(bytes); };
+    command.on_stderr = [&err](std::string_view bytes) { err.Append(bytes); };
+
+    StatusOr<Exit> exit = Exit{};
+    if (run.dry_run()) {
+      run.Log(LogKind::kPlan, fmt::format("run{}{} in {}: {}", user_.empty() ? "" : " as ", user_,
+                                          command.directory, Join(command.arguments, " ")));
+    } else {
+      exit = co_await io::process::RunCommand(command, *frame.cancellation);
+    }
+    out.Finish();
+    err.Finish();
+    if (!exit.ok()) co_return exit.status();
+    if (exit->code != 0 && fails_on_exit_) co_return FailureOf(*exit, err);
+    frame.SetBody(ResultOf(*exit, out, err));
+    co_return OkStatus();
+  }
+
+ private:
+  // Adds the arguments and the block's own variables.
+  virtual io::Task<Status> Complete(Command& command, const Frame& frame) const = 0;
+
+  Command Describe(const Run& run) const {
+    return {.environment = {{"CRONWRIGHT_FLOW", run.project().name + "/" + run.flow().name},
+                            {"CRONWRIGHT_RUN_ID", run.id()},
+                            {"CRONWRIGHT_FIRE_AT", WriteInstant(run.fire_at())}},
+            .directory = PathFrom(run.project().files.directory, directory_),
+            .user = user_};
+  }
+
+  std::optional<expr::Program> input_;
+  std::string directory_;
+  std::string user_;
+  size_t max_output_;
+  bool fails_on_exit_;
+};
+
+class Shell : public CommandBlock {
+ public:
+  static Status Check(const Settings& settings) {
+    for (const Settings& variable : settings["env"].items()) {
+      if (!variable.key().empty() && variable.key().find('=') == std::string::npos) continue;
+      return SettingError("env." + variable.key(), "a variable's name cannot be empty or hold `=`");
+    }
+    return OkStatus();
+  }
+
+  explicit Shell(const Settings& settings)
+      : CommandBlock(settings),
+        arguments_{settings["shell"].text(), "-c", settings["command"].text()},
+        variables_(settings["env"].items()) {}
+
+ private:
+  io::Task<Status> Complete(Command& command, const Frame& frame) const override {
+    command.arguments = arguments_;
+    for (const Settings& variable : variables_) {
+      CO_ASSIGN_OR_RETURN(command.environment[variable.key()],
+                          co_await frame.run->EvaluateText(variable.expr(), frame));
+    }
+    co_return OkStatus();
+  }
+
+  std::vector<std::string> arguments_;
+  std::vector<Settings> variables_;
+};
+
+class CliRun : public CommandBlock {
+ public:
+  static Status Check(const Settings& settings) {
+    if (settings["program"].expr().constant() || settings["allow"]) return OkStatus();
+    return SettingError(
+        "program", "a program that is computed needs `allow`, the list of programs that it may be");
+  }
+
+  explicit CliRun(const Settings& settings)
+      : CommandBlock(settings),
+        program_(settings["program"].expr()),
+        arguments_(settings["args"].optional_expr()),
+        variables_(settings["env"].texts()) {
+    if (settings["allow"]) allowed_ = settings["allow"].texts();
+  }
+
+ private:
+  io::Task<Status> Complete(Command& command, const Frame& frame) const override {
+    CO_ASSIGN_OR_RETURN(std::string program, co_await frame.run->EvaluateText(program_, frame));
+    if (allowed_ && std::ranges::count(*allowed_, program) == 0) {
+      co_return Failure("the program \"{}\" is not in `allow`", program);
+    }
+    command.arguments.push_back(std::move(program));
+    for (const std::string& name : variables_) {
+      const Value* value = frame.run->project().env.Find(name);
+      if (value && !io::process::IsPrivateVariable(name))
+        command.environment[name] = expr::ToText(*value);
+    }
+    if (!arguments_) co_return OkStatus();
+    CO_ASSIGN_OR_RETURN(const Value arguments, co_await frame.run->Evaluate(*arguments_, frame));
+    if (!arguments.is_list()) co_return WrongKind("args", "a list", arguments);
+    for (const Value& argument : arguments.AsList())
+      command.arguments.push_back(expr::ToText(argument));
+    co_return OkStatus();
+  }
+
+  expr::Program program_;
+  std::optional<expr::Program> arguments_;
+  std::optional<std::vector<std::string>> allowed_;
+  std::vector<std::string> variables_;
+};
+
+std::vector<SettingSpec> WithCommonSettings(std::vector<SettingSpec> settings) {
+  settings.insert(
+      settings.end(),
+      {{.name = "stdin",
+        .kind = kExpr,
+        .doc = "Standard input: text as it is, anything else as JSON."},
+       {.name = "workDir", .doc = "Where to start. Without it: the project's directory."},
+       {.name = "osUser", .doc = "The Unix account to run as. The engine must be run by root."},
+       {.name = "onExit",
+        .fallback = "fail",
+        .choices = {"fail", "continue"},
+        .doc = "What an exit status other than 0 does."},
+       {.name = "maxOutputBytes",
+        .kind = kSize,
+        .fallback = "1MiB",
+        .doc = "How much of each stream is kept. If there is more, `body.truncated` is true."}});
+  return settings;
+}
+
+}  // namespace
+
+void AddCommandBlocks(Catalog& catalog) {
+  catalog.blocks.push_back(
+      {"shell", "Runs a shell command. The body becomes `{exitCode, stdout, stderr, lines}`.",
+       WithCommonSettings({{.name = "command",
+                            .kind = kLiteral,
+                            .required = true,
+                            .doc = "Reaches the shell exactly as it is written."},
+                           {.name = "shell",
+                            .fallback = "/bin/sh",
+                            .doc = "The program that is given `-c` and the command."},
+                           {.name = "env",
+                            .kind = kExpr,
+                            .shape = kMap,
+                            .doc = "Variables to add to the environment."}}),
+       Create<Shell>});
+  catalog.blocks.push_back(
+      {"cli-run",
+       "Runs a program with no shell. The body becomes `{exitCode, stdout, stderr, lines}`.",
+       WithCommonSettings({{.name = "program",
+                            .kind = kExpr,
+                            .required = true,
+                            .doc = "A path, or a name to find in the engine's `PATH`."},
+                           {.name = "args", .kind = kExpr, .doc = "The list of arguments."},
+                           {.name = "allow",
+                            .shape = kList,
+                            .doc = "What `program` may be. Required if it is not a constant."},
+                           {.name = "env",
+                            .shape = kList,
+                            .doc = "Names from the project's `env` to add to the environment."}}),
+       Create<CliRun>, absl::Seconds(30)});
+}
+
+}  // namespace cronwright::blocks

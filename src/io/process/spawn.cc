@@ -1,0 +1,77 @@
+#include "io/process/spawn.h"
+
+#include <cerrno>
+#include <csignal>
+#include <limits>
+
+#include <grp.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "io/process/protocol.h"
+
+namespace cronwright::io::process {
+namespace {
+
+using Kind = Message::Kind;
+
+// All that the child needs, made beforehand because it shares the supervisor's memory.
+struct Plan {
+  uint64_t job;
+  const std::vector<Descriptor>& streams;
+  Launch launch;
+  std::vector<char*> arguments = PointersTo(launch.arguments);
+  std::vector<char*> environment = PointersTo(launch.environment);
+};
+
+bool SwitchUser(const std::vector<gid_t>& identity) {
+  // Opening /dev/stdout checks the pipe's owner.
+  return fchown(STDOUT_FILENO, identity[0], identity[1]) == 0 &&
+         fchown(STDERR_FILENO, identity[0], identity[1]) == 0 &&
+         setgroups(identity.size() - 2, identity.data() + 2) == 0 && setgid(identity[1]) == 0 &&
+         setuid(identity[0]) == 0;
+}
+
+// Returns only if it fails, with errno set.
+Kind Execute(const Plan& plan) {
+  setsid();
+  // The command adopts its own orphans while it lives. So whatever the supervisor adopts belongs
+  // to a command that is over, even if it has left that command's session.
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  for (int fd = 0; fd <= STDERR_FILENO; ++fd) dup2(plan.streams[fd].get(), fd);
+  const Launch& launch = plan.launch;
+  if (!launch.identity.empty() && !SwitchUser(launch.identity)) return Kind::kCannotSwitchUser;
+  if (chdir(launch.directory.c_str()) != 0) return Kind::kCannotEnterDirectory;
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+  execvpe(plan.arguments[0], plan.arguments.data(), plan.environment.data());
+  return Kind::kCannotExecute;
+}
+
+// posix_spawn can neither change user nor make a subreaper. Another user's process gets a copy of
+// the memory, so that it never shares any with a privileged one.
+[[gnu::noinline]] pid_t ForkAndExecute(const Plan& plan) {
+  const pid_t child = plan.launch.identity.empty() ? vfork() : fork();
+  if (child != 0) return child;
+  const Kind failure = Execute(plan);
+  SendMessage(kSupervisorSocket, {plan.job, failure, errno});
+  _exit(127);
+}
+
+}  // namespace
+
+pid_t Spawn(uint64_t job, const std::vector<Descriptor>& descriptors) {
+  errno = EMFILE;  // the reason why descriptors get lost on their way
+  if (descriptors.size() == kStartDescriptors) {
+    const StatusOr<std::string> encoded =
+        ReadAll(descriptors.back().get(), "the command", std::numeric_limits<int>::max());
+    const pid_t child =
+        encoded.ok() ? ForkAndExecute({job, descriptors, Launch::Decode(*encoded)}) : -1;
+    if (child > 0) return child;
+  }
+  SendMessage(kSupervisorSocket, {job, Kind::kCannotExecute, errno});
+  return 0;
+}
+
+}  // namespace cronwright::io::process
