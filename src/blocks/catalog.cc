@@ -13,6 +13,7 @@ const Catalog& BuiltinCatalog() {
     AddLoopBlocks(catalog);
     AddControlBlocks(catalog);
     AddStateBlocks(catalog);
+    AddRestBlocks(catalog);
     AddCommandBlocks(catalog);
     return catalog;
   }();

@@ -45,6 +45,10 @@ Status WrongKind(std::string_view setting, std::string_view expected, const Valu
   return Failure("`{}` must give {}, not {}", setting, expected, expr::KindName(given.kind()));
 }
 
+Status AtSetting(std::string_view path, const Status& status) {
+  return status.ok() ? status : SettingError(path, MessageOf(status));
+}
+
 std::string PathFrom(const std::string& directory, const std::string& path) {
   if (path.empty()) return directory;
   return path.starts_with('/') ? path : directory + "/" + path;

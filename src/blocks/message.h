@@ -31,6 +31,9 @@ io::Task<StatusOr<std::string>> WriteContent(expr::Value value);
 /// "`items` must give a list, not null".
 Status WrongKind(std::string_view setting, std::string_view expected, const expr::Value& given);
 
+/// A failure as a SettingError at `path`. OK stays OK.
+Status AtSetting(std::string_view path, const Status& status);
+
 /// `path` if it is absolute, else the same below `directory`.
 std::string PathFrom(const std::string& directory, const std::string& path);
 

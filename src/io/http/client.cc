@@ -1,0 +1,137 @@
+#include "io/http/client.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "io/event_loop.h"
+#include "io/http/oauth.h"
+#include "io/http/response_cache.h"
+
+namespace cronwright::io::http {
+namespace {
+
+constexpr int kMaxRedirects = 10;
+constexpr Duration kFirstBackoff = absl::Milliseconds(500);
+
+bool IsRedirect(const Response& response) {
+  const int status = response.status;
+  return ((status >= 301 && status <= 303) || status == 307 || status == 308) &&
+         response.headers.Find("Location");
+}
+
+// Turns `request` into the one that the redirect asks for.
+Status Redirect(const Response& response, Request& request) {
+  StatusOr<Url> next = request.url.Resolve(*response.headers.Find("Location"));
+  if (!next.ok()) return Failure("it redirects, but {}", MessageOf(next.status()));
+  if (request.url.origin->is_tls && !next->origin->is_tls) {
+    return Failure("it redirects to {}, which is not encrypted", next->text());
+  }
+  const bool becomes_get = response.status == 303
+                               ? request.method != "HEAD"
+                               : response.status < 303 && request.method == "POST";
+  if (becomes_get) {
+    request.method = "GET";
+    request.body.reset();
+  }
+  // Any header may be a credential, so another origin gets only those that describe formats.
+  const bool is_same_origin = next->origin->text == request.url.origin->text;
+  Headers kept;
+  request.headers.ForEach([&](std::string_view name, std::string_view value) {
+    const bool stays = EqualsIgnoreCase(name, "Content-Type")
+                           ? !becomes_get
+                           : is_same_origin || EqualsIgnoreCase(name, "Accept");
+    if (stays) kept.AddTrusted(name, value);
+  });
+  request.headers = std::move(kept);
+  request.url = *std::move(next);
+  return OkStatus();
+}
+
+Duration Backoff(const Response& refusal, int64_t attempt) {
+  return ReadRetryAfter(refusal.headers.Find("Retry-After").value_or(""), Now())
+      .value_or(kFirstBackoff * (1 << std::min<int64_t>(attempt - 1, 20)));
+}
+
+}  // namespace
+
+struct Client::State {
+  ClientOptions options;
+  std::shared_ptr<Transport> transport = std::make_shared<Transport>(options.transport);
+  ResponseCache cache{options.cache_entries, options.cache_lifetime};
+  Token token;
+
+  Task<StatusOr<Response>> SendAndFollow(Request& request, Cancellation& cancellation) const {
+    int redirects = 0;
+    for (int64_t attempt = 1;;) {
+      StatusOr<Response> response = co_await transport->Send(request, cancellation);
+      Status status = response.status();
+      if (status.ok() && IsRedirect(*response)) {
+        status = ++redirects <= kMaxRedirects ? Redirect(*response, request)
+                                              : Failure("more than {} redirects", kMaxRedirects);
+      } else if (status.ok() && response->status == 429 && attempt < options.max_attempts) {
+        status = co_await Sleep(std::min(Backoff(*response, attempt++), options.max_backoff),
+                                cancellation);
+      } else if (status.ok()) {
+        co_return response;
+      }
+      if (!status.ok()) co_return Annotate(status, request.Describe());
+    }
+  }
+
+  // A token may be revoked before its time. The next request then gets a new one, and so does this
+  // one if it is idempotent.
+  Task<StatusOr<Response>> SendWithToken(Request& request, Cancellation& cancellation) {
+    std::optional<Request> spare;
+    if (request.is_idempotent()) spare = request;
+    while (true) {
+      const auto fetch = [this] { return FetchToken(transport, *options.oauth); };
+      const StatusOr<std::string> authorization = co_await token.Get(fetch, cancellation);
+      if (!authorization.ok()) co_return Annotate(authorization.status(), request.Describe());
+      CO_RETURN_IF_ERROR(request.headers.Add("Authorization", *authorization));
+      StatusOr<Response> response = co_await SendAndFollow(request, cancellation);
+      if (!response.ok() || response->status != 401) co_return response;
+      token.Forget(*authorization);
+      if (!spare) co_return response;
+      request = *std::exchange(spare, std::nullopt);
+    }
+  }
+
+  Task<StatusOr<Response>> SendAuthorized(Request& request, Cancellation& cancellation) {
+    const bool needs_token = options.oauth && !request.headers.Find("Authorization");
+    return needs_token ? SendWithToken(request, cancellation)
+                       : SendAndFollow(request, cancellation);
+  }
+
+  Task<StatusOr<Response>> SendUnlessCached(Request& request, Cancellation& cancellation) {
+    std::string key = request.url.text() + "\n" + request.headers.lines();
+    if (const Response* cached = cache.Find(key)) co_return *cached;
+    StatusOr<Response> response = co_await SendAuthorized(request, cancellation);
+    if (response.ok() && response->status / 100 == 2) cache.Add(std::move(key), *response);
+    co_return response;
+  }
+};
+
+Client::Client(ClientOptions options)
+    : state_(std::make_unique<State>(State{std::move(options)})) {}
+Client::~Client() = default;
+
+Task<StatusOr<Response>> Client::Send(Request& request, Cancellation& cancellation) {
+  request.headers.AddDefaults(state_->options.headers);
+  const std::string& from_url = request.url.origin->authorization;
+  if (!from_url.empty()) request.headers.AddDefault("Authorization", from_url);
+  if (state_->options.cache_entries > 0 && request.method == "GET" && !request.body) {
+    return state_->SendUnlessCached(request, cancellation);
+  }
+  return state_->SendAuthorized(request, cancellation);
+}
+
+std::optional<Duration> ReadRetryAfter(std::string_view value, Time now) {
+  if (const std::optional<int64_t> seconds = ParseInt(value); seconds >= 0)
+    return absl::Seconds(*seconds);
+  Time until;
+  if (!absl::ParseTime("%a, %d %b %Y %H:%M:%S GMT", ToAbsl(value), &until, nullptr))
+    return std::nullopt;
+  return std::max(until - now, absl::ZeroDuration());
+}
+
+}  // namespace cronwright::io::http

@@ -1,0 +1,82 @@
+#include "io/http/tls.h"
+
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+#include <map>
+
+#include <openssl/err.h>
+#include <openssl/ssl.h>
+
+#include "io/event_loop.h"
+#include "io/http/refreshed.h"
+
+namespace cronwright::io::http {
+namespace {
+
+using Context = Refreshed<std::shared_ptr<SSL_CTX>>;
+
+// By their `ca_file`. Loading authorities takes tens of milliseconds, so connectors share them.
+using Contexts = std::map<std::string, Context>;
+
+std::string TakeError() {
+  const auto error = ERR_get_error();
+  ERR_clear_error();
+  if (error == 0) return std::strerror(errno);
+  if (ERR_SYSTEM_ERROR(error)) return std::strerror(ERR_GET_REASON(error));
+  const char* reason = ERR_reason_error_string(error);
+  return reason ? reason : "an unknown error";
+}
+
+StatusOr<Context::Fresh> LoadContext(const std::string& ca_file) {
+  // OpenSSL writes to sockets without MSG_NOSIGNAL.
+  std::signal(SIGPIPE, SIG_IGN);
+  const std::shared_ptr<SSL_CTX> context(SSL_CTX_new(TLS_client_method()), SSL_CTX_free);
+  if (!context) return Failure("cannot set up TLS: {}", TakeError());
+  SSL_CTX_set_verify(context.get(), SSL_VERIFY_PEER, nullptr);
+  SSL_CTX_set_min_proto_version(context.get(), TLS1_2_VERSION);
+  // Many servers close without saying so, and HTTP notices a body that is cut short by itself.
+  SSL_CTX_set_options(context.get(), SSL_OP_IGNORE_UNEXPECTED_EOF);
+  SSL_CTX_set_mode(context.get(), SSL_MODE_RELEASE_BUFFERS | SSL_MODE_ENABLE_PARTIAL_WRITE);
+  SSL_CTX_set_read_ahead(context.get(), 1);
+
+  const char* file = ca_file.empty() ? std::getenv("SSL_CERT_FILE") : ca_file.c_str();
+  if (file == nullptr || *file == '\0') {
+    SSL_CTX_set_default_verify_paths(context.get());
+  } else if (SSL_CTX_load_verify_file(context.get(), file) != 1) {
+    return Failure("cannot load certificates from {}: {}", file, TakeError());
+  }
+  return Context::Fresh{context, std::chrono::minutes(10)};
+}
+
+}  // namespace
+
+Task<StatusOr<TlsSession>> NewTlsSession(int socket, const std::string& host,
+                                         const std::string& ca_file, Cancellation& cancellation) {
+  const auto load = [&] { return Offload([ca_file] { return LoadContext(ca_file); }); };
+  Context& shared = EventLoop::Current().Service<Contexts>()[ca_file];
+  CO_ASSIGN_OR_RETURN(const auto context, co_await shared.Get(load, cancellation));
+
+  TlsSession session(SSL_new(context.get()), SSL_free);
+  SSL* ssl = session.get();
+  const bool is_ready =
+      ssl && SSL_set_fd(ssl, socket) == 1 &&
+      (X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(ssl), host.c_str()) == 1 ||
+       (SSL_set1_host(ssl, host.c_str()) == 1 && SSL_set_tlsext_host_name(ssl, host.c_str()) == 1));
+  if (!is_ready) co_return Failure("cannot set up TLS: {}", TakeError());
+  co_return session;
+}
+
+Status TlsFailure(const SSL* session) {
+  const std::string error = TakeError();
+  const long verdict = SSL_get_verify_result(session);
+  if (verdict == X509_V_OK) return Failure("TLS failed: {}", error);
+  const bool is_misnamed =
+      verdict == X509_V_ERR_HOSTNAME_MISMATCH || verdict == X509_V_ERR_IP_ADDRESS_MISMATCH;
+  const bool may_be_private = !is_misnamed && verdict != X509_V_ERR_CERT_HAS_EXPIRED;
+  return Failure("the server's certificate is not trusted: {}{}",
+                 X509_verify_cert_error_string(verdict),
+                 may_be_private ? "; name a private authority in the connector's `caFile`" : "");
+}
+
+}  // namespace cronwright::io::http
