@@ -80,7 +80,10 @@ Node Node::Map(std::span<const Entry> entries, Style style, size_t position) {
 
 const Node* Node::Find(std::string_view key) const {
   for (const Entry& entry : entries()) {
-    if (entry.key.text() == key) return &entry.value;
+    // Most lookups miss, and their last byte settles that without a call to memcmp.
+    const std::string_view text = entry.key.text();
+    if (text.size() != key.size() || (!key.empty() && text.back() != key.back())) continue;
+    if (text == key) return &entry.value;
   }
   return nullptr;
 }
