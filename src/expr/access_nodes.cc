@@ -1,7 +1,6 @@
 // Nodes that name values, read their parts and build lists and maps.
 #include "base/text.h"
 #include "expr/node.h"
-#include "expr/scalar_text.h"
 
 namespace cronwright::expr {
 namespace {
@@ -72,27 +71,6 @@ class Local final : public Node {
   int slot_;
 };
 
-std::string NameOfKey(const Value& key) {
-  constexpr size_t kMaxShown = 200;
-  return key.is_string() && key.weight() <= kMaxShown ? std::string(key.AsString()) : Describe(key);
-}
-
-// The part of `whole` at `key`. Gives nullptr if it is absent, or after failing the frame.
-const Value* FindPart(Frame& frame, const Value& whole, const Value& key, Access access) {
-  if (whole.is_map()) return frame.Scan(key.weight()) ? whole.Find(key) : nullptr;
-  if (const std::optional<int64_t> index = key.ToInt(); index && whole.is_list()) {
-    const std::span<const Value> items = whole.AsList();
-    return static_cast<uint64_t>(*index) < items.size() ? &items[*index] : nullptr;
-  }
-  if (whole.is_list() && !key.is_string()) {
-    frame.Fail("a list's index must be a whole number, not {}", Describe(key));
-  } else if (access == Access::kRequired) {
-    frame.Fail("no such key: {} (the value is {}, not a map)", NameOfKey(key),
-               KindName(whole.kind()));
-  }
-  return nullptr;
-}
-
 class Accessor final : public Node {
  public:
   Accessor(Access access, NodePtr operand, NodePtr key)
@@ -120,7 +98,7 @@ class Accessor final : public Node {
     // After one optional step, the rest of a chain is optional too.
     const bool in_optional = whole->kind() == Kind::kOptional;
     if (in_optional) whole = whole->AsOptional();
-    const Value* part = whole != nullptr ? FindPart(frame, *whole, *key, access_) : nullptr;
+    const Value* part = whole != nullptr ? FindPart(frame, *whole, *key) : nullptr;
     if (frame.failed()) return nullptr;
     if (access_ == Access::kPresence) return Yield(frame, scratch, Value::Bool(part != nullptr));
     if (access_ == Access::kOptional || in_optional) {
@@ -128,12 +106,33 @@ class Accessor final : public Node {
       return frame.AllocateValues(1) ? Yield(frame, scratch, Value::Optional(*part)) : nullptr;
     }
     if (part == nullptr && whole->is_list()) {
-      frame.Fail("index {} is out of range for a list of {}", Describe(*key),
+      frame.Fail("index {} is out of range for a list of {}", frame.Describe(*key),
                  Count(std::ssize(whole->AsList()), "item"));
     } else if (part == nullptr) {
-      frame.Fail("no such key: {}", NameOfKey(*key));
+      frame.Fail("no such key: {}", NameOf(frame, *key));
     }
     return part;
+  }
+
+  // The part of `whole` at `key`. Gives nullptr if it is absent, or after failing the frame.
+  const Value* FindPart(Frame& frame, const Value& whole, const Value& key) const {
+    if (whole.is_map()) return frame.Scan(key.weight()) ? whole.Find(key) : nullptr;
+    if (const std::optional<int64_t> index = key.ToInt(); index && whole.is_list()) {
+      const std::span<const Value> items = whole.AsList();
+      return static_cast<uint64_t>(*index) < items.size() ? &items[*index] : nullptr;
+    }
+    if (whole.is_list() && !key.is_string()) {
+      frame.Fail("a list's index must be a whole number, not {}", frame.Describe(key));
+    } else if (access_ == Access::kRequired) {
+      frame.Fail("no such key: {} (the value is {}, not a map)", NameOf(frame, key),
+                 KindName(whole.kind()));
+    }
+    return nullptr;
+  }
+
+  std::string NameOf(const Frame& frame, const Value& key) const {
+    const bool is_written = key.is_string() && key_->constant() != nullptr;
+    return is_written ? std::string(key.AsString()) : frame.Describe(key);
   }
 
   Access access_;
@@ -204,7 +203,7 @@ bool AddEntry(Frame& frame, Value& map, Value key, Value value) {
     frame.Fail("a map's key cannot be of type {}; convert it with string() or int()",
                KindName(key.kind()));
   } else if (frame.Scan(2 * key.weight()) && !map.Set(key, std::move(value))) {
-    frame.Fail("repeated key: {}", NameOfKey(key));
+    frame.Fail("repeated key: {}", frame.Describe(key));
   }
   return !frame.failed();
 }

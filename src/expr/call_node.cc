@@ -47,7 +47,10 @@ struct Callee {
     Loaded late;
     const Status status =
         Load(function.parameters()[late_argument], call.Text(late_argument), &call.frame, late);
-    if (!status.ok()) return call.Fail("{}", MessageOf(status));
+    if (!status.ok()) {
+      // The message quotes the argument.
+      return call.Fail("{}", call.frame.has_read_secret ? "invalid argument" : MessageOf(status));
+    }
     call.regex = late.regex.get();
     call.zone = late.zone;
     return function.body()(call);

@@ -1,5 +1,7 @@
 #include "expr/frame.h"
 
+#include "expr/json.h"
+
 namespace cronwright::expr {
 
 bool Frame::RunOut() {
@@ -17,6 +19,12 @@ Value Frame::Fail(Status status) {
 
 Value Frame::FailFormatted(fmt::string_view format, fmt::format_args args) {
   return Fail(absl::UnknownError(fmt::vformat(format, args)));
+}
+
+std::string Frame::Describe(const Value& value) const {
+  constexpr size_t kMaxWeight = 200;
+  if (!has_read_secret && value.weight() <= kMaxWeight) return ToJson(value);
+  return fmt::format("<{}>", KindName(value.kind()));
 }
 
 bool Frame::Absorb(Status& first) {

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <string>
 
 #include "base/status.h"
 #include "expr/program.h"
@@ -65,6 +66,10 @@ class Frame {
     return FailFormatted(format, fmt::make_format_args(args...));
   }
 
+  /// A value as a message may quote it: its JSON, or only its type if it is long or may hold a part
+  /// of a secret. Masking finds only whole, unescaped secrets.
+  std::string Describe(const Value& value) const;
+
   bool failed() const { return !error_.ok(); }
   const Status& error() const { return error_; }
 
@@ -74,6 +79,7 @@ class Frame {
 
   Locals* locals;
   int template_nesting = 0;
+  bool has_read_secret = false;
 
  private:
   bool RunOut();

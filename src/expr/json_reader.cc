@@ -53,6 +53,11 @@ class ValueBuilder {
   const TextError& error() const { return error_; }
 
  private:
+  struct Start {
+    size_t position;  // in `stack_`
+    size_t weight_before;
+  };
+
   bool Add(Value value) {
     weight_ += value.weight();
     stack_.push_back(std::move(value));
@@ -62,23 +67,23 @@ class ValueBuilder {
   }
 
   bool Open() {
-    starts_.push_back(stack_.size());
+    starts_.push_back({stack_.size(), weight_});
     if (starts_.size() <= kMaxValueDepth) return true;
     error_.message = fmt::format("the JSON is nested more than {} levels deep", kMaxValueDepth);
     return false;
   }
 
-  std::span<Value> OpenParts() { return std::span(stack_).subspan(starts_.back()); }
+  std::span<Value> OpenParts() { return std::span(stack_).subspan(starts_.back().position); }
 
   bool Close(Value container) {
-    stack_.resize(starts_.back());
+    stack_.resize(starts_.back().position);
+    weight_ = starts_.back().weight_before;
     starts_.pop_back();
-    weight_ -= container.weight() - sizeof(Value);  // its parts are counted already
     return Add(std::move(container));
   }
 
   std::vector<Value> stack_;
-  std::vector<size_t> starts_;
+  std::vector<Start> starts_;
   size_t weight_ = 0;
   TextError error_;
 };

@@ -137,7 +137,7 @@ TEST(Language, Macros) {
       {"[{'a': 1}.transformMap(k, v, v + 1), ['x'].transformMap(i, v, v)]",
        R"([{"a":2},{"0":"x"}])"},
       {"body.items.transformMapEntry(i, v, {v: i})", R"({"a":0,"b":1,"c":2})"},
-      {"body.items.transformMapEntry(i, v, {'k': i})", "!repeated key: k"},
+      {"body.items.transformMapEntry(i, v, {'k': i})", R"(!repeated key: "k")"},
       {"body.rows.sortBy(r, -r.v).map(r, r.v)", "[3,2,1]"},
       {"body.n.map(x, x)", "!map needs a list, not double"},
       {"cel.bind(a, body.name + ' of long strings', cel.bind(b, [a], b[0]))",

@@ -1,4 +1,4 @@
-// Operators that evaluate all their operands. Each gets code of its own, with numbers inline.
+// Operators that evaluate all their operands. Each gets code of its own, with common cases inline.
 #include "expr/node.h"
 #include "expr/number.h"
 #include "expr/operators.h"
@@ -41,6 +41,9 @@ class Binary final : public Node {
     } else {
       if (kForm != Form::kRemainder && a.kind() == Kind::kDouble && b.is_number() && !is_strict_) {
         return Value::Double(CalculateReal(kForm, a.AsDouble(), b.ToDouble()));
+      }
+      if (kForm == Form::kAdd && a.is_string() && b.is_string() && a.weight() + b.weight() < 64) {
+        return Value::Concat(Kind::kString, a.AsString(), b.AsString());  // too short to charge
       }
       return Calculate(frame, kForm, a, b, is_strict_);
     }

@@ -114,10 +114,19 @@ TEST(Compile, TakesAnotherParsersSyntaxAndFunctions) {
   EXPECT_EQ(Program::FromSyntax("${twice}", call, TestScope())->Evaluate(bindings)->AsInt(), 8);
 }
 
-TEST(Evaluate, AsksForSecrets) {
+TEST(Evaluate, AsksForSecretsAndQuotesNone) {
   struct WithSecrets : FixedBindings {
     StatusOr<Value> Secret(std::string_view name) override { return Value::String(name); }
   } bindings;
+  const std::pair<const char*, const char*> failures[] = {
+      {"int(secret('hush').substring(1))", "cannot convert <string> to int"},
+      {"{}[secret('hush')]", "no such key: <string>"},
+      {"{'a': secret('hush')}.b", "no such key: b"},
+      {"'a'.matches(secret('hush('))", "matches: invalid argument"},
+  };
+  for (const auto& [source, wanted] : failures) {
+    EXPECT_EQ(MessageOf(Program::Compile(source, Scope())->Evaluate(bindings).status()), wanted);
+  }
   EXPECT_EQ(ToText(*Program::Compile("secret('a') + '!'", Scope())->Evaluate(bindings)), "a!");
   EXPECT_EQ(MessageOf(Evaluate("secret('a')", {}).status()), "secrets are not available here");
 }

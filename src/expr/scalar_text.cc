@@ -7,7 +7,6 @@
 #include <absl/strings/escaping.h>
 
 #include "base/text.h"
-#include "expr/json.h"
 
 namespace cronwright::expr {
 namespace {
@@ -33,16 +32,31 @@ void AppendDouble(double value, std::string& out) {
   }
 }
 
+void AppendPadded(int64_t value, size_t width, std::string& out) {
+  const size_t start = out.size();
+  AppendNumber(out, value);
+  if (const size_t size = out.size() - start; size < width) out.insert(start, width - size, '0');
+}
+
 void AppendFraction(int64_t nanos, std::string& out) {
   if (nanos == 0) return;
-  out += fmt::format(".{:09}", nanos);
+  out += '.';
+  AppendPadded(nanos, 9, out);
   out.erase(out.find_last_not_of('0') + 1);
 }
 
+// Without a format string, which would take most of the time in a list of timestamps.
 void AppendTimestamp(absl::Time time, std::string& out) {
   const absl::TimeZone::CivilInfo utc = absl::UTCTimeZone().At(time);
-  out += fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}", utc.cs.year(), utc.cs.month(),
-                     utc.cs.day(), utc.cs.hour(), utc.cs.minute(), utc.cs.second());
+  const absl::CivilSecond civil = utc.cs;
+  AppendPadded(civil.year(), 4, out);
+  for (const auto& [lead, field] : {std::pair('-', civil.month()),
+                                    {'-', civil.day()},
+                                    {'T', civil.hour()},
+                                    {':', civil.minute()},
+                                    {':', civil.second()}}) {
+    out += {lead, static_cast<char>('0' + field / 10), static_cast<char>('0' + field % 10)};
+  }
   AppendFraction(absl::ToInt64Nanoseconds(utc.subsecond), out);
   out += 'Z';
 }
@@ -87,13 +101,6 @@ void AppendScalar(const Value& value, std::string& out) {
     default:
       out += "null";
   }
-}
-
-std::string Describe(const Value& value) {
-  // All or nothing: the first part of a secret would slip past the masking of whole secrets.
-  constexpr size_t kMaxWeight = 200;
-  if (value.weight() > kMaxWeight) return fmt::format("a long {}", KindName(value.kind()));
-  return ToJson(value);
 }
 
 std::string EncodeBase64(std::string_view bytes) { return absl::Base64Escape(ToAbsl(bytes)); }

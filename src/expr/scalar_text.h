@@ -11,9 +11,6 @@ namespace cronwright::expr {
 /// Requires a value that is no list, map or optional.
 void AppendScalar(const Value& value, std::string& out);
 
-/// A value as messages quote it: its JSON, or "a long string".
-std::string Describe(const Value& value);
-
 std::string EncodeBase64(std::string_view bytes);
 std::string EncodeHex(std::string_view bytes);
 

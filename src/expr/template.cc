@@ -83,7 +83,7 @@ class Renderer {
     const TemplateCode* code =
         name.is_string() ? FindTemplate(frame_.scope(), name.AsString()) : nullptr;
     if (code == nullptr) {
-      frame_.Fail("unknown template {}", Describe(name));
+      frame_.Fail("unknown template {}", frame_.Describe(name));
     } else if (frame_.template_nesting == kMaxTemplateNesting) {
       frame_.Fail("templates are nested more than {} deep", kMaxTemplateNesting);
     } else if (const size_t start = out_.size(); Render(*code, name.AsString())) {
@@ -148,6 +148,7 @@ Value TemplateResource(const Call& call) {
 
 Value Secret(const Call& call) {
   if (!call.frame.Charge(20)) return {};
+  call.frame.has_read_secret = true;
   StatusOr<Value> secret = call.frame.bindings().Secret(call.Text(0));
   return secret.ok() ? *std::move(secret) : call.frame.Fail(secret.status());
 }

@@ -11,6 +11,8 @@ namespace {
 
 // Up to here a scan beats hashing.
 constexpr size_t kMaxUnindexed = 16;
+// A larger map keeps the depth of a value that was replaced, so that Set takes constant time.
+constexpr size_t kMaxRecounted = 256;
 
 template <typename... Parts>
 size_t HashOf(const Parts&... parts) {
@@ -70,7 +72,7 @@ void Value::MapBody::CountEntry(const MapEntry& entry) {
 }
 
 void Value::MapBody::Recount() {
-  content_weight = 0;
+  content_weight = sizeof(MapBody);
   depth = 1;
   unstored = 0;
   for (const MapEntry& entry : entries) CountEntry(entry);
@@ -78,6 +80,7 @@ void Value::MapBody::Recount() {
 
 Value Value::Map(size_t capacity) {
   auto* body = new MapBody;
+  body->content_weight = sizeof(MapBody);
   body->entries.reserve(capacity);
   return {Kind::kMap, body};
 }
@@ -112,7 +115,7 @@ bool Value::Set(Value key, Value value) {
     body.unstored -= !place.is_stored();
     place = std::move(value);
     body.Count(place);
-    if (may_be_shallower) body.Recount();
+    if (may_be_shallower && body.entries.size() <= kMaxRecounted) body.Recount();
     return false;
   }
   body.entries.push_back({std::move(key), std::move(value)});

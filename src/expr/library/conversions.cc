@@ -17,7 +17,7 @@ namespace {
 Value Same(const Call& call) { return call[0]; }
 
 Value CannotConvert(const Call& call) {
-  return call.frame.Fail("cannot convert {} to {}", Describe(call[0]), call.name);
+  return call.frame.Fail("cannot convert {} to {}", call.frame.Describe(call[0]), call.name);
 }
 
 template <typename Integer>

@@ -94,7 +94,7 @@ void AppendClause(const Call& call, std::string_view& rest, const Value& value, 
     const bool is_decimal = verb == 'd' || verb == 'f' || verb == 'e';
     if (is_decimal ? AppendDecimal(verb, precision, value, out) : AppendInBase(verb, value, out))
       return;
-    call.Fail("%{} cannot format {}", verb, Describe(value));
+    call.Fail("%{} cannot format {}", verb, call.frame.Describe(value));
   }
 }
 

@@ -10,7 +10,6 @@
 #include "expr/function.h"
 #include "expr/json.h"
 #include "expr/lexer.h"
-#include "expr/scalar_text.h"
 
 namespace cronwright::expr {
 namespace {
@@ -94,14 +93,16 @@ bool IsEnvName(std::string_view name) {
 }
 
 Value ToEnv(const Call& call) {
-  if (!call.frame.ExpectText(call[0])) return {};
+  if (!call.frame.Charge(call[0].weight() / 2) || !call.frame.ExpectText(call[0])) return {};
   std::string out;
   for (const auto& [name, value] : SortedPairs(call[0])) {
     const std::string text = TextOrEmpty(*value);
-    if (!IsEnvName(name)) return call.Fail("{} cannot be a name", Describe(Value::String(name)));
+    if (!IsEnvName(name))
+      return call.Fail("{} cannot be a name", call.frame.Describe(Value::String(name)));
     // The format has no escapes, and a second line would read as another entry.
     if (text.find_first_of("\r\n") != std::string::npos) {
-      return call.Fail("the value of {} has a line break", name);
+      return call.Fail("the value of {} has a line break",
+                       call.frame.Describe(Value::String(name)));
     }
     const bool is_bare = text.find_first_of(" \t\v\f#\"'$`\\;&|<>()") == std::string::npos;
     const std::string_view quote = is_bare ? "" : text.find('\'') == std::string::npos ? "'" : "\"";

@@ -41,9 +41,11 @@ class RegexCache {
 // Measures, in units of cost, work inside RE2 that cannot be counted beforehand.
 class Stopwatch {
  public:
-  size_t Lap() {
+  // At most `limit`, so that a pause of the whole process does not count.
+  size_t Lap(size_t limit) {
     const Clock::time_point now = Clock::now();
-    return (now - std::exchange(start_, now)) / std::chrono::nanoseconds(15);
+    return std::min<size_t>((now - std::exchange(start_, now)) / std::chrono::nanoseconds(15),
+                            limit);
   }
 
  private:
@@ -92,7 +94,7 @@ class Matches {
     constexpr size_t kShortText = 256;
     const size_t left = text_.size() - at_;
     if (left <= kShortText) return call_.frame.Charge(20 + left / 16);
-    return call_.frame.Charge(std::min(stopwatch_.Lap(), CostOfSearch(*call_.regex, left)));
+    return call_.frame.Charge(stopwatch_.Lap(CostOfSearch(*call_.regex, left)));
   }
 
   const Call& call_;
@@ -181,7 +183,7 @@ StatusOr<Regex> LoadRegex(std::string_view pattern, Frame* frame) {
   Stopwatch stopwatch;
   auto regex =
       std::make_shared<const RE2>(re2::StringPiece(pattern.data(), pattern.size()), RE2::Quiet);
-  if (frame != nullptr && !frame->Charge(stopwatch.Lap())) return frame->error();
+  if (frame != nullptr && !frame->Charge(stopwatch.Lap(kMaxCost / 50))) return frame->error();
   if (!regex->ok()) return Invalid("invalid regular expression: {}", regex->error());
   cache.Add(regex);
   return regex;

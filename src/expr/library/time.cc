@@ -8,7 +8,6 @@
 #include "base/zone.h"
 #include "expr/function.h"
 #include "expr/operators.h"
-#include "expr/scalar_text.h"
 
 namespace cronwright::expr {
 namespace {
@@ -31,7 +30,8 @@ Value ParseTimestamp(const Call& call) {
                        absl::ParseTime(absl::RFC3339_full, ToAbsl(text), &time, nullptr)) {
     return CheckedTimestamp(call.frame, time);
   }
-  return call.Fail("cannot read {}; write RFC 3339, as in 2027-03-15T08:00:00Z", Describe(call[0]));
+  return call.Fail("cannot read {}; write RFC 3339, as in 2027-03-15T08:00:00Z",
+                   call.frame.Describe(call[0]));
 }
 
 Value ParseDuration(const Call& call) {
@@ -41,7 +41,7 @@ Value ParseDuration(const Call& call) {
     return CheckedDuration(call.frame, duration);
   }
   return call.Fail("cannot read {}; the units are h, m, s, ms, us and ns, as in 1h30m",
-                   Describe(call[0]));
+                   call.frame.Describe(call[0]));
 }
 
 template <int64_t (*kField)(absl::CivilSecond)>

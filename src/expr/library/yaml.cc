@@ -47,7 +47,9 @@ Value FromYaml(const Call& call) {
   const yaml::Document document = yaml::Parse(call.Text(0));
   if (document.errors.empty()) return FromNode(call.frame, *document.root);
   const std::string_view before = call.Text(0).substr(0, document.errors[0].offset);
-  return call.Fail("line {}: {}", 1 + std::ranges::count(before, '\n'), document.errors[0].message);
+  // The message may quote the text.
+  return call.Fail("line {}: {}", 1 + std::ranges::count(before, '\n'),
+                   call.frame.has_read_secret ? "invalid YAML" : document.errors[0].message);
 }
 
 // Whether any reader, of YAML 1.1 or 1.2, might take `text` for something other than a string.
