@@ -131,6 +131,7 @@ Content Binder::BindObject(const Node& node, const SettingSpec& spec, Site site)
     const SettingSpec* field = ShorthandField(spec);
     if (field == nullptr) {
       std::vector<std::string> fields;
+      fields.reserve(spec.fields.size());
       for (const SettingSpec& each : spec.fields) fields.push_back(each.name);
       std::vector<std::string> forms = spec.choices;
       forms.push_back(fmt::format("a map of {}", ListInWords(fields, "and")));

@@ -115,7 +115,7 @@ std::optional<Node> Environment::Substitute(const Node& node, bool any_shape) {
   std::string text;
   Variable* variable = nullptr;
   for (std::string_view next; !(next = FindPlaceholder(rest)).empty();) {
-    text.append(rest.data(), next.data());
+    text += rest.substr(0, next.data() - rest.data());
     rest.remove_prefix(next.data() + next.size() - rest.data());
     variable = Resolve(node, next);
     if (variable == nullptr) continue;

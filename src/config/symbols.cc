@@ -28,8 +28,7 @@ void Symbols::SetTemplates(const expr::TemplateSet& templates,
 StatusOr<expr::Program> Symbols::Compile(std::string_view source, bool is_payload) {
   auto& programs = programs_[is_payload];
   if (const auto found = programs.find(source); found != programs.end()) return found->second;
-  ASSIGN_OR_RETURN(const expr::Program program,
-                   expr::Program::Compile(source, scopes_[is_payload]));
+  ASSIGN_OR_RETURN(expr::Program program, expr::Program::Compile(source, scopes_[is_payload]));
   programs.emplace(program.source(), program);
   NoteSecretCalls(source);
   return program;
