@@ -110,7 +110,7 @@ struct ProjectChanges {
   /// A record with no id is new, and the store gives it one.
   std::vector<Record*> records;
   std::vector<const StoredFlow*> flows;
-  std::optional<Time> accounted_through;
+  Time accounted_through;
   /// A long time in which nobody served the project, or the clock skipped.
   std::optional<Span> outage;
 };

@@ -19,6 +19,12 @@ using ReplicaId = int64_t;
 /// Who ticks run as, unless `runAs` says otherwise.
 inline constexpr char kSystemUser[] = "cron";
 
+/// The reason on a queued backfill of a tick that was missed.
+inline constexpr char kBackfillsMissedTick[] = "makes up for a missed tick";
+
+/// On a queued record: it has its slot, and whichever replica comes first may run it.
+inline constexpr ReplicaId kAnyReplica = -1;
+
 /// The numbers of these two are stored.
 enum class RunKind { kTick = 0, kCatchUp = 1, kBackfill = 2, kManual = 3, kRetry = 4, kAlert = 5 };
 

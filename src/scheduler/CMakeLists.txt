@@ -1,0 +1,1 @@
+cronwright_module(scheduler PUBLIC model)

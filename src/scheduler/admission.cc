@@ -1,0 +1,179 @@
+#include "scheduler/admission.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "scheduler/wording.h"
+
+namespace cronwright::scheduler {
+namespace {
+
+using Phase = Job::Phase;
+
+size_t SlotCount(const FlowPolicy& policy) {
+  return policy.overlap == Overlap::kAllow ? policy.workers : 1;
+}
+
+bool HasSlotFor(const FlowState& flow, const Job& job) {
+  const size_t slots = SlotCount(flow.policy());
+  if (flow.holders.size() >= slots) return false;
+  if (!job.is_background()) return true;
+  size_t background = 0;
+  for (const JobPtr& holder : flow.holders) {
+    if (job.record.kind == RunKind::kBackfill && holder->record.kind == RunKind::kBackfill) {
+      return false;
+    }
+    background += holder->is_background() ? 1 : 0;
+  }
+  // One slot stays free for live ticks.
+  return background < std::max<size_t>(1, slots - 1);
+}
+
+// Catch-up and backfills are no rivals: a live tick waits for one rather than give way or end it.
+std::vector<JobPtr> RivalsIn(const Slots& slots) {
+  std::vector<JobPtr> rivals;
+  for (const JobPtr& job : slots.holders) {
+    if (!job->is_background()) rivals.push_back(job);
+  }
+  for (const JobPtr& job : slots.waiting) {
+    if (job->is_background()) break;
+    rivals.push_back(job);
+  }
+  return rivals;
+}
+
+}  // namespace
+
+Admission::Admission(const Project& project, Decisions& decisions) : decisions_(decisions) {
+  for (const auto& [name, size] : project.concurrency_groups) groups_[name].size = size;
+}
+
+Group* Admission::GroupOf(const Job& job) {
+  const bool exclusive = job.entry && !job.entry->source->exclusive_group.empty();
+  const std::string& name =
+      exclusive ? job.entry->source->exclusive_group : job.flow->policy().concurrency_group;
+  return name.empty() ? nullptr : &groups_[name];
+}
+
+std::optional<Admission::Refusal> Admission::Offer(const JobPtr& job, Time now) {
+  FlowState& flow = *job->flow;
+  if (auto refusal = ApplyOverlap(flow.policy().overlap, flow, *job, now)) return refusal;
+  Group* group = GroupOf(*job);
+  if (group && job->entry) {
+    if (auto refusal = ApplyOverlap(job->entry->source->exclusive_mode, *group, *job, now)) {
+      return refusal;
+    }
+  }
+  Enqueue(job);
+  Dispatch(now);
+  const bool replacing = flow.policy().overlap == Overlap::kReplace;
+  if (job->phase == Phase::kActive || replacing || flow.live_waiting <= flow.policy().buffer) {
+    return std::nullopt;
+  }
+  Release(job);
+  return Refusal{
+      .reason = fmt::format("no room: all {} busy and the buffer of {} full",
+                            group ? "slots of its flow or group" : "workers", flow.policy().buffer),
+      .overloaded = true};
+}
+
+std::optional<Admission::Refusal> Admission::ApplyOverlap(Overlap overlap, Slots& slots,
+                                                          const Job& newcomer, Time now) {
+  if (overlap != Overlap::kSkip && overlap != Overlap::kReplace) return std::nullopt;
+  const absl::TimeZone zone = newcomer.flow->zone();
+  for (const JobPtr& rival : RivalsIn(slots)) {
+    if (overlap == Overlap::kSkip) {
+      return Refusal{.reason = fmt::format(
+                         "the {} run{} was still going",
+                         ClockTime(rival->record.scheduled_at, now, zone),
+                         rival->flow == newcomer.flow ? "" : " of " + rival->flow->stored.name)};
+    }
+    std::string reason =
+        fmt::format("replaced by the {} run", ClockTime(newcomer.record.scheduled_at, now, zone));
+    const bool just_started =
+        rival->phase == Phase::kActive && std::erase(decisions_.starts, rival);
+    if (rival->phase == Phase::kActive && !just_started) {
+      decisions_.stops.push_back({rival, std::move(reason)});
+      continue;
+    }
+    Release(rival);
+    rival->record.started_at.reset();
+    decisions_.Close(rival, RunStatus::kCancelled, std::move(reason));
+  }
+  return std::nullopt;
+}
+
+void Admission::Enqueue(const JobPtr& job) {
+  job->phase = Phase::kWaiting;
+  job->arrival = ++arrivals_;
+  job->group = GroupOf(*job);
+  job->flow->waiting.insert(job);
+  job->flow->live_waiting += job->is_live() ? 1 : 0;
+  touched_flows_.push_back(job->flow);
+}
+
+void Admission::Adopt(const JobPtr& job) {
+  job->phase = Phase::kActive;
+  job->group = GroupOf(*job);
+  job->flow->holders.push_back(job);
+  if (job->group) job->group->holders.push_back(job);
+}
+
+void Admission::Release(const JobPtr& job) {
+  FlowState& flow = *job->flow;
+  const Phase phase = std::exchange(job->phase, Phase::kDone);
+  if (phase == Phase::kDelayed || phase == Phase::kDone) return;
+  if (phase != Phase::kActive && job->is_live()) --flow.live_waiting;
+  if (phase == Phase::kWaiting) {
+    flow.waiting.erase(job);
+    return;
+  }
+  std::erase(flow.holders, job);
+  if (!flow.waiting.empty()) touched_flows_.push_back(&flow);
+  if (phase == Phase::kGated) {
+    job->group->waiting.erase(job);
+  } else if (job->group) {
+    std::erase(job->group->holders, job);
+    touched_groups_.push_back(job->group);
+  }
+}
+
+void Admission::Dispatch(Time now) {
+  if (held_) return;
+  for (FlowState* flow : touched_flows_) DispatchFlow(*flow, now);
+  for (Group* group : touched_groups_) DispatchGroup(*group, now);
+  touched_flows_.clear();
+  touched_groups_.clear();
+}
+
+void Admission::DispatchFlow(FlowState& flow, Time now) {
+  while (!flow.waiting.empty() && HasSlotFor(flow, **flow.waiting.begin())) {
+    const JobPtr job = std::move(flow.waiting.extract(flow.waiting.begin()).value());
+    flow.holders.push_back(job);
+    if (job->group) {
+      job->phase = Phase::kGated;
+      job->group->waiting.insert(job);
+      touched_groups_.push_back(job->group);
+    } else {
+      Start(job, now);
+    }
+  }
+}
+
+void Admission::DispatchGroup(Group& group, Time now) {
+  while (!group.waiting.empty() && group.holders.size() < group.size) {
+    group.holders.push_back(std::move(group.waiting.extract(group.waiting.begin()).value()));
+    Start(group.holders.back(), now);
+  }
+}
+
+void Admission::Start(const JobPtr& job, Time now) {
+  job->phase = Phase::kActive;
+  job->flow->live_waiting -= job->is_live() ? 1 : 0;
+  job->record.status = RunStatus::kRunning;
+  job->record.started_at = now;
+  decisions_.Change(job);
+  decisions_.starts.push_back(job);
+}
+
+}  // namespace cronwright::scheduler

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "scheduler/job.h"
+
+namespace cronwright::scheduler {
+
+/// Decides which jobs may run now: `overlap`, `workers`, `buffer` and concurrency groups.
+class Admission {
+ public:
+  struct Refusal {
+    std::string reason;
+    /// False where the flow asked for it, as with `overlap: skip`.
+    bool overloaded = false;
+  };
+
+  Admission(const Project& project, Decisions& decisions);
+
+  /// Starts a live tick, or lets it wait, or says why it is to be skipped.
+  std::optional<Refusal> Offer(const JobPtr& job, Time now);
+
+  /// Lets any other job wait for the next Dispatch. It is never refused.
+  void Enqueue(const JobPtr& job);
+
+  /// Counts a job that is already running.
+  void Adopt(const JobPtr& job);
+
+  /// Takes a job out, whatever its phase.
+  void Release(const JobPtr& job);
+
+  /// Starts whatever has room since the last call.
+  void Dispatch(Time now);
+  bool has_work() const { return !touched_flows_.empty() || !touched_groups_.empty(); }
+
+  /// From now on nothing starts.
+  void Hold() { held_ = true; }
+
+ private:
+  Group* GroupOf(const Job& job);
+  void DispatchFlow(FlowState& flow, Time now);
+  void DispatchGroup(Group& group, Time now);
+  void Start(const JobPtr& job, Time now);
+  std::optional<Refusal> ApplyOverlap(Overlap overlap, Slots& slots, const Job& newcomer, Time now);
+
+  Decisions& decisions_;
+  std::map<std::string, Group, std::less<>> groups_;
+  std::vector<FlowState*> touched_flows_;
+  std::vector<Group*> touched_groups_;
+  uint64_t arrivals_ = 0;
+  bool held_ = false;
+};
+
+}  // namespace cronwright::scheduler

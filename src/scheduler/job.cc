@@ -1,0 +1,45 @@
+#include "scheduler/job.h"
+
+#include <tuple>
+#include <utility>
+
+namespace cronwright::scheduler {
+namespace {
+
+auto TurnOf(const Job& job) {
+  const bool background = job.is_background();
+  return std::tuple(background, job.record.kind == RunKind::kBackfill,
+                    background ? job.record.scheduled_at : Time(), job.arrival);
+}
+
+}  // namespace
+
+bool ByTurn::operator()(const JobPtr& a, const JobPtr& b) const { return TurnOf(*a) < TurnOf(*b); }
+
+const FlowPolicy& FlowState::policy() const {
+  static const FlowPolicy kDefault;
+  return definition ? definition->policy : kDefault;
+}
+
+absl::TimeZone FlowState::zone() const {
+  if (!definition || definition->entries.empty()) return absl::UTCTimeZone();
+  return definition->entries.front().timetable.zone();
+}
+
+void Decisions::Change(const JobPtr& job) {
+  if (std::exchange(job->changed, true)) return;
+  jobs.push_back(job);
+  changes.records.push_back(&job->record);
+}
+
+void Decisions::Change(FlowState& flow) {
+  if (!std::exchange(flow.changed, true)) changes.flows.push_back(&flow.stored);
+}
+
+void Decisions::Close(const JobPtr& job, RunStatus status, std::string reason) {
+  job->record.status = status;
+  job->record.reason = std::move(reason);
+  Change(job);
+}
+
+}  // namespace cronwright::scheduler

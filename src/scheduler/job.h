@@ -1,0 +1,100 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "model/project.h"
+#include "model/project_state.h"
+#include "model/record.h"
+
+namespace cronwright::scheduler {
+
+struct FlowState;
+struct Group;
+
+/// A record that the scheduler has in hand.
+struct Job {
+  enum class Phase {
+    kDelayed,  // until its `ready_at`
+    kWaiting,  // for a slot of its flow
+    kGated,    // has that slot, and waits for its group
+    kActive,
+    kDone,
+  };
+
+  Record record;
+  FlowState* flow = nullptr;
+  /// Whose source it runs with; null for a flow that has none.
+  const Entry* entry = nullptr;
+  Group* group = nullptr;
+  Phase phase = Phase::kDone;
+  uint64_t arrival = 0;
+  /// Whether it is in the decisions that are being gathered.
+  bool changed = false;
+
+  bool is_live() const { return record.kind == RunKind::kTick; }
+  /// These give way to all others.
+  bool is_background() const {
+    return record.kind == RunKind::kCatchUp || record.kind == RunKind::kBackfill;
+  }
+};
+
+using JobPtr = std::shared_ptr<Job>;
+
+/// Live ticks and what people asked for, as they came; then catch-up; then backfills, oldest first.
+struct ByTurn {
+  bool operator()(const JobPtr& a, const JobPtr& b) const;
+};
+
+/// A number of slots, those who hold them, and those who wait for one.
+struct Slots {
+  std::vector<JobPtr> holders;
+  std::set<JobPtr, ByTurn> waiting;
+};
+
+struct Group : Slots {
+  size_t size = 1;
+};
+
+struct FlowState : Slots {
+  StoredFlow stored;
+  /// Null once the flow is no longer deployed.
+  const Flow* definition = nullptr;
+  std::vector<Pause> pauses;
+  int live_waiting = 0;
+  /// Whether a check for being overdue is pending.
+  bool watched = false;
+  bool changed = false;
+
+  const FlowPolicy& policy() const;
+  /// The zone in which reasons give times.
+  absl::TimeZone zone() const;
+};
+
+struct Stop {
+  JobPtr job;
+  std::string reason;
+};
+
+/// What the scheduler wants done. Commit `changes`, and only then start and stop anything.
+struct Decisions {
+  ProjectChanges changes;
+  /// The owners of `changes.records`, in the same order.
+  std::vector<JobPtr> jobs;
+  std::vector<JobPtr> starts;
+  std::vector<Stop> stops;
+
+  bool empty() const {
+    return jobs.empty() && stops.empty() && changes.flows.empty() && !changes.outage;
+  }
+
+  void Change(const JobPtr& job);
+  void Change(FlowState& flow);
+  /// Gives a job that never started its last status.
+  void Close(const JobPtr& job, RunStatus status, std::string reason);
+};
+
+}  // namespace cronwright::scheduler

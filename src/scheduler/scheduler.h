@@ -1,0 +1,128 @@
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <limits>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "model/executor.h"
+#include "model/project.h"
+#include "model/project_state.h"
+#include "scheduler/admission.h"
+#include "scheduler/incidents.h"
+#include "scheduler/job.h"
+
+namespace cronwright::scheduler {
+
+/// A tick that is later than this fell in downtime.
+inline constexpr Duration kMaxLiveLateness = absl::Minutes(1);
+
+struct Takeover {
+  Time now;
+  /// Since when some process has served the project without a break.
+  Time serving_since;
+  /// False if the same process scheduled it until just now, as across a reload.
+  bool is_new_leader = true;
+  /// Running records of any other replica are interrupted.
+  std::vector<ReplicaId> live_replicas;
+};
+
+/// Decides what becomes of every tick of one project. It has no clock and does no I/O: time and
+/// events go in, decisions come out. For one thread.
+///
+/// After any events call Advance, commit what it gives, and pass that to Committed. If the commit
+/// fails, throw the scheduler away and make another from the store.
+class Scheduler {
+ public:
+  Scheduler(std::shared_ptr<const Project> project, ProjectState state, const Takeover& takeover);
+  Scheduler(const Scheduler&) = delete;
+
+  /// A run that this scheduler started or found running has ended. Gives false for any other.
+  bool Finish(RunId id, const Outcome& outcome);
+
+  /// Someone else has written this record: queued it, cancelled it or finished it.
+  void Observe(Record record, Time now);
+
+  void SetPauses(std::vector<Pause> pauses);
+  void NoteDowntimeUntil(Time time) { serving_since_ = time; }
+  void NoteClockCorrected(const std::string& reason);
+
+  /// From now on nothing falls due or starts, but ends are still accounted for.
+  void Hold();
+
+  /// Handles what is due by `now`, but leaves live ticks past `max_ticks` for the next call, so
+  /// that the first of a crowd can start before the last is claimed.
+  Decisions Advance(Time now, size_t max_ticks = std::numeric_limits<size_t>::max());
+
+  /// `refused` has the positions of the records that the store would not take.
+  void Committed(const Decisions& decisions, std::span<const size_t> refused);
+
+  /// When Advance next has something to do, unless an event comes first.
+  Time NextDue() const;
+
+  Time accounted_through() const { return accounted_through_; }
+
+ private:
+  /// The coming ticks of one period.
+  struct Track {
+    Period period;
+    FlowState* flow = nullptr;
+    /// Null if the entry is no longer deployed.
+    const Entry* entry = nullptr;
+    /// Ticks up to here are accounted for.
+    Time cursor;
+    std::vector<Span> claimed;
+    /// The record of the latest tick if that was skipped, which the next may lengthen.
+    JobPtr skipped;
+  };
+
+  // In scheduler_takeover.cc.
+  void AddTracks(std::vector<Period> periods, const std::vector<Claim>& claims);
+  void AdoptOpenRecords(std::vector<Record> records, const Takeover& takeover);
+  void CatchUpQueued(std::vector<JobPtr> jobs, Time now);
+
+  // In scheduler_ticks.cc.
+  void Arm(Track& track);
+  size_t Fire(Track& track, Time tick, Time now);
+  void AccountForDowntime(Track& track, Time until, Time now);
+  void OfferLive(const JobPtr& job, Track* track, Time now);
+  void Skip(const JobPtr& job, Track* track, std::string reason);
+
+  JobPtr MakeJob(Record record);
+  void Queue(const JobPtr& job, Time now);
+  void FollowUp(const JobPtr& job, bool orphaned);
+  void WatchOverdue(FlowState& flow);
+  void FireTimers(Time now);
+  void RaiseAlerts(Time now);
+
+  std::shared_ptr<const Project> project_;
+  int64_t version_;
+  Time accounted_through_;
+  Time serving_since_;
+  bool held_ = false;
+
+  Decisions decisions_;
+  Admission admission_;
+  Incidents incidents_{decisions_};
+
+  std::deque<FlowState> flows_;
+  absl::flat_hash_map<FlowId, FlowState*> flows_by_id_;
+  absl::flat_hash_map<std::string_view, FlowState*> alert_flows_;
+  absl::flat_hash_map<EntryId, const Entry*> entries_;
+  std::deque<Track> tracks_;
+  absl::flat_hash_map<RunId, JobPtr> open_;
+
+  /// Crowded instants are the rule, so tracks wait in one list for each.
+  std::map<Time, std::deque<Track*>> due_;
+  std::multimap<Time, JobPtr> delayed_;
+  /// At most one for each flow. It may be early, since successes do not move it.
+  std::multimap<Time, FlowState*> overdue_checks_;
+};
+
+}  // namespace cronwright::scheduler

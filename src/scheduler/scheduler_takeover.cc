@@ -1,0 +1,128 @@
+// How a scheduler takes up a project from what the store holds.
+
+#include <algorithm>
+
+#include "scheduler/scheduler.h"
+#include "scheduler/wording.h"
+
+namespace cronwright::scheduler {
+namespace {
+
+constexpr char kOrphanedReason[] = "its server went away while it was running";
+
+// Sorts, and joins those that overlap.
+void Normalise(std::vector<Span>& spans) {
+  std::ranges::sort(spans, {}, &Span::from);
+  std::vector<Span> joined;
+  for (const Span& span : spans) {
+    if (joined.empty() || span.from > joined.back().until) joined.push_back(span);
+    joined.back().until = std::max(joined.back().until, span.until);
+  }
+  spans = std::move(joined);
+}
+
+}  // namespace
+
+Scheduler::Scheduler(std::shared_ptr<const Project> project, ProjectState state,
+                     const Takeover& takeover)
+    : project_(std::move(project)),
+      version_(state.version),
+      accounted_through_(state.accounted_through),
+      serving_since_(takeover.serving_since),
+      admission_(*project_, decisions_) {
+  for (const Flow& flow : project_->flows) alert_flows_[flow.policy.alert_flow] = nullptr;
+  flows_by_id_.reserve(state.flows.size());
+  for (StoredFlow& stored : state.flows) {
+    FlowState& flow = flows_.emplace_back();
+    flow.definition = project_->FindFlow(stored.name);
+    flow.stored = std::move(stored);
+    flows_by_id_[flow.stored.id] = &flow;
+    if (auto target = alert_flows_.find(flow.stored.name); target != alert_flows_.end()) {
+      target->second = &flow;
+    }
+    WatchOverdue(flow);
+  }
+  SetPauses(std::move(state.pauses));
+  AddTracks(std::move(state.periods), state.claims);
+  AdoptOpenRecords(std::move(state.open), takeover);
+}
+
+void Scheduler::AddTracks(std::vector<Period> periods, const std::vector<Claim>& claims) {
+  entries_.reserve(periods.size());
+  for (const Period& period : periods) {
+    const Flow* flow = flows_by_id_.at(period.flow_id)->definition;
+    if (!period.span.is_open() || !flow || flow->entries.empty()) continue;
+    // The stored timetable holds even where this server's environment would give another.
+    const auto entry = std::ranges::find(flow->entries, period.key, &Entry::key);
+    entries_[period.entry_id] = entry != flow->entries.end() ? &*entry : &flow->entries.front();
+  }
+  absl::flat_hash_map<EntryId, std::vector<Span>> claimed;
+  for (const Claim& claim : claims) claimed[claim.entry_id].push_back(claim.span);
+  for (auto& [entry_id, spans] : claimed) Normalise(spans);
+
+  for (Period& period : periods) {
+    Track& track = tracks_.emplace_back(Track{.period = std::move(period)});
+    track.flow = flows_by_id_.at(track.period.flow_id);
+    const EntryId entry_id = track.period.entry_id;
+    if (auto entry = entries_.find(entry_id); entry != entries_.end()) track.entry = entry->second;
+    if (auto spans = claimed.find(entry_id); spans != claimed.end()) track.claimed = spans->second;
+    track.cursor = std::max({accounted_through_, track.period.span.from,
+                             track.flow->stored.pruned_through.value_or(absl::InfinitePast())});
+    Arm(track);
+  }
+}
+
+void Scheduler::AdoptOpenRecords(std::vector<Record> records, const Takeover& takeover) {
+  std::vector<JobPtr> left_by_downtime;
+  for (Record& record : records) {
+    const JobPtr job = MakeJob(std::move(record));
+    Record& held = job->record;
+    open_.emplace(held.id, job);
+    if (held.status == RunStatus::kRunning) {
+      if (std::ranges::count(takeover.live_replicas, held.replica) > 0) {
+        admission_.Adopt(job);
+        continue;
+      }
+      held.finished_at = takeover.now;
+      decisions_.Close(job, RunStatus::kInterrupted, kOrphanedReason);
+      FollowUp(job, /*orphaned=*/true);
+    } else if ((job->is_live() || held.kind == RunKind::kCatchUp) && takeover.is_new_leader &&
+               accounted_through_ < serving_since_ && entries_.contains(held.entry_id) &&
+               held.ready_at.value_or(held.scheduled_at) <= serving_since_) {
+      left_by_downtime.push_back(job);
+    } else {
+      Queue(job, takeover.now);
+    }
+  }
+  CatchUpQueued(std::move(left_by_downtime), takeover.now);
+}
+
+// Ticks that were only queued share their entry's `window` and `max` with the downtime's own
+// ticks, which are newer.
+void Scheduler::CatchUpQueued(std::vector<JobPtr> jobs, Time now) {
+  if (jobs.empty()) return;
+  absl::flat_hash_map<EntryId, int64_t> newer_ticks;
+  for (const Track& track : tracks_) {
+    newer_ticks[track.period.entry_id] += track.period.timetable.Count(
+        track.cursor, std::max(track.cursor, std::min(serving_since_, track.period.span.until)));
+  }
+  std::ranges::sort(jobs, std::greater(),
+                    [](const JobPtr& job) { return job->record.scheduled_at; });
+  for (const JobPtr& job : jobs) {
+    const CatchUp& catch_up = job->entry->catch_up;
+    const bool inside_window = job->record.scheduled_at > now - catch_up.window;
+    if (inside_window && ++newer_ticks[job->record.entry_id] <= catch_up.max) {
+      job->record.kind = RunKind::kCatchUp;
+      decisions_.Change(job);
+      Queue(job, now);
+      continue;
+    }
+    job->record.kind = RunKind::kTick;
+    decisions_.Close(job, RunStatus::kMissed,
+                     MissedReason({accounted_through_, now}, job->entry->timetable.zone(), catch_up,
+                                  inside_window));
+    incidents_.Missed(*job->flow, job->record, now);
+  }
+}
+
+}  // namespace cronwright::scheduler

@@ -1,0 +1,118 @@
+// The scheduler's handling of ticks as they fall due.
+
+#include <algorithm>
+
+#include "scheduler/downtime.h"
+#include "scheduler/scheduler.h"
+#include "scheduler/wording.h"
+
+namespace cronwright::scheduler {
+namespace {
+
+using Fate = Stretch::Fate;
+
+constexpr char kRemovedReason[] = "the schedule was removed before a server could run it";
+
+bool IsClaimed(const std::vector<Span>& claimed, Time tick) {
+  const auto claim = std::ranges::lower_bound(claimed, tick, {}, &Span::until);
+  return claim != claimed.end() && claim->Contains(tick);
+}
+
+}  // namespace
+
+void Scheduler::Arm(Track& track) {
+  const std::optional<Time> next = track.period.timetable.Next(track.cursor);
+  if (next && *next <= track.period.span.until) due_[*next].push_back(&track);
+}
+
+// Gives the number of live ticks that it handled.
+size_t Scheduler::Fire(Track& track, Time tick, Time now) {
+  const Time live_after = track.entry ? std::max(serving_since_, now - kMaxLiveLateness) : now;
+  if (tick <= live_after) {
+    AccountForDowntime(track, std::min({live_after, now, track.period.span.until}), now);
+    Arm(track);
+    return 0;
+  }
+  track.cursor = tick;
+  Arm(track);
+  if (IsClaimed(track.claimed, tick)) {
+    track.skipped = nullptr;
+    return 1;
+  }
+
+  const JobPtr job = std::make_shared<Job>(Job{.record = {.flow_id = track.period.flow_id,
+                                                          .entry_id = track.period.entry_id,
+                                                          .scheduled_at = tick},
+                                               .flow = track.flow,
+                                               .entry = track.entry});
+  for (const Pause& pause : track.flow->pauses) {
+    if (!pause.span.Contains(tick)) continue;
+    Skip(job, &track, pause.reason);
+    return 1;
+  }
+  if (track.entry->jitter == absl::ZeroDuration()) {
+    OfferLive(job, &track, now);
+    return 1;
+  }
+  const std::string seed = track.flow->stored.full_name() + " " + track.period.key;
+  job->record.ready_at = tick + schedule::JitterFor(seed, tick, track.entry->jitter);
+  job->phase = Job::Phase::kDelayed;
+  delayed_.emplace(*job->record.ready_at, job);
+  decisions_.Change(job);
+  track.skipped = nullptr;
+  return 1;
+}
+
+void Scheduler::OfferLive(const JobPtr& job, Track* track, Time now) {
+  if (std::optional<Admission::Refusal> refusal = admission_.Offer(job, now)) {
+    Skip(job, track, std::move(refusal->reason));
+    if (refusal->overloaded) incidents_.Dropped(*job->flow, job->record);
+    return;
+  }
+  decisions_.Change(job);
+  if (track) track->skipped = nullptr;
+}
+
+void Scheduler::Skip(const JobPtr& job, Track* track, std::string reason) {
+  job->phase = Job::Phase::kDone;
+  job->record.status = RunStatus::kSkipped;
+  job->record.reason = std::move(reason);
+  if (track && track->skipped && track->skipped->record.reason == job->record.reason) {
+    ++track->skipped->record.count;
+    track->skipped->record.last_scheduled_at = job->record.scheduled_at;
+    return decisions_.Change(track->skipped);
+  }
+  if (track) track->skipped = job;
+  decisions_.Change(job);
+}
+
+void Scheduler::AccountForDowntime(Track& track, Time until, Time now) {
+  const Span downtime{track.cursor, until};
+  const CatchUp catch_up = track.entry ? track.entry->catch_up : CatchUp{.max = 0};
+  const schedule::Timetable& timetable = track.period.timetable;
+  for (const Stretch& stretch :
+       SplitDowntime(timetable, downtime, catch_up, now, track.claimed, track.flow->pauses)) {
+    const JobPtr job = MakeJob({.flow_id = track.period.flow_id,
+                                .entry_id = track.period.entry_id,
+                                .count = stretch.count,
+                                .scheduled_at = stretch.first});
+    if (stretch.count > 1) job->record.last_scheduled_at = stretch.last;
+    if (stretch.fate == Fate::kRun) {
+      job->record.kind = RunKind::kCatchUp;
+      decisions_.Change(job);
+      Queue(job, now);
+    } else if (stretch.fate == Fate::kPaused) {
+      decisions_.Close(job, RunStatus::kSkipped, stretch.pause->reason);
+    } else {
+      decisions_.Close(job, RunStatus::kMissed,
+                       track.entry ? MissedReason({accounted_through_, now}, timetable.zone(),
+                                                  catch_up, stretch.fate == Fate::kTooMany)
+                                   : kRemovedReason);
+      incidents_.Missed(*track.flow, job->record, now);
+    }
+  }
+  track.cursor = until;
+  track.skipped = nullptr;
+}
+
+}  // namespace cronwright::scheduler

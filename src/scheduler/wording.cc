@@ -1,0 +1,39 @@
+#include "scheduler/wording.h"
+
+#include "base/text.h"
+
+namespace cronwright::scheduler {
+namespace {
+
+std::string WhyNotCaughtUp(const CatchUp& catch_up, bool inside_window) {
+  if (catch_up.max == 0) return "and catch-up is off";
+  if (!inside_window) {
+    return fmt::format("outside the {} catch-up window", WriteDuration(catch_up.window));
+  }
+  if (catch_up.max == 1) return "and only the latest tick is caught up";
+  return fmt::format("and only the newest {} ticks are caught up", catch_up.max);
+}
+
+}  // namespace
+
+std::string ClockTime(Time time, Time near, absl::TimeZone zone) {
+  const absl::CivilSecond local = zone.At(time).cs;
+  const bool same_day = absl::CivilDay(local) == absl::ToCivilDay(near, zone);
+  return absl::FormatTime(
+      fmt::format("{}%H:%M{}", same_day ? "" : "%Y-%m-%d ", local.second() == 0 ? "" : ":%S"), time,
+      zone);
+}
+
+std::string MissedReason(Span downtime, absl::TimeZone zone, const CatchUp& catch_up,
+                         bool inside_window) {
+  const bool is_long = downtime.until - downtime.from > absl::Minutes(10);
+  const auto rounded = [&](Time time) {
+    return is_long ? absl::FromUnixSeconds(absl::ToUnixSeconds(time) / 60 * 60) : time;
+  };
+  return fmt::format("no server from {} to {}, {}",
+                     ClockTime(rounded(downtime.from), downtime.until, zone),
+                     ClockTime(rounded(downtime.until), downtime.from, zone),
+                     WhyNotCaughtUp(catch_up, inside_window));
+}
+
+}  // namespace cronwright::scheduler

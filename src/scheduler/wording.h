@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "base/time.h"
+#include "model/policy.h"
+#include "model/project_state.h"
+
+namespace cronwright::scheduler {
+
+/// `03:00`, with seconds if it has them and with its date unless that is the date of `near`.
+std::string ClockTime(Time time, Time near, absl::TimeZone zone);
+
+/// "no server from 01:12 to 10:14, outside the 1h catch-up window".
+std::string MissedReason(Span downtime, absl::TimeZone zone, const CatchUp& catch_up,
+                         bool inside_window);
+
+}  // namespace cronwright::scheduler

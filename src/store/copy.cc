@@ -1,0 +1,92 @@
+#include "store/copy.h"
+
+#include <deque>
+
+#include "store/schema.h"
+
+namespace cronwright::store {
+namespace {
+
+constexpr size_t kCellsPerWrite = 20'000;
+constexpr size_t kBytesPerWrite = size_t{8} << 20;
+
+// Takes one table's rows and inserts them in batches.
+class TableWriter {
+ public:
+  TableWriter(io::SqlConnection& target, std::string table)
+      : target_(target), table_(std::move(table)) {}
+
+  Status Add(const io::SqlRow& row) {
+    width_ = row.cells.size();
+    for (io::SqlValue cell : row.cells) {
+      if (auto* text = std::get_if<std::string_view>(&cell)) *text = Own(*text);
+      if (auto* blob = std::get_if<io::SqlBlob>(&cell)) blob->bytes = Own(blob->bytes);
+      cells_.push_back(cell);
+    }
+    ++rows_;
+    return cells_.size() >= kCellsPerWrite || bytes_ >= kBytesPerWrite ? Flush() : OkStatus();
+  }
+
+  Status Flush() {
+    if (cells_.empty()) return OkStatus();
+    std::string statement = fmt::format("INSERT INTO {} VALUES ($1", table_);
+    for (size_t i = 2; i <= width_; ++i) statement += fmt::format(", ${}", i);
+    RETURN_IF_ERROR(target_.ExecuteMany(statement + ")", cells_, width_).status());
+    cells_.clear();
+    texts_.clear();
+    bytes_ = 0;
+    return OkStatus();
+  }
+
+  int64_t rows() const { return rows_; }
+
+ private:
+  std::string_view Own(std::string_view text) {
+    bytes_ += text.size();
+    return texts_.emplace_back(text);
+  }
+
+  io::SqlConnection& target_;
+  const std::string table_;
+  std::vector<io::SqlValue> cells_;
+  std::deque<std::string> texts_;
+  size_t width_ = 0;
+  size_t bytes_ = 0;
+  int64_t rows_ = 0;
+};
+
+StatusOr<int64_t> CopyTable(Database& source, Database& target, const std::string& table) {
+  if (table == "cronwright") RETURN_IF_ERROR(target.Run("DELETE FROM cronwright"));
+  ASSIGN_OR_RETURN(const auto used,
+                   target.Find(fmt::format("SELECT 1 FROM {} LIMIT 1", table), {}, &Row::Int));
+  if (used) return Invalid("{} is in use already; copy to a new file or database", target.name());
+
+  ASSIGN_OR_RETURN(io::SqlConnection * reading, source.Connection());
+  ASSIGN_OR_RETURN(io::SqlConnection * writing, target.Connection());
+  TableWriter writer(*writing, table);
+  RETURN_IF_ERROR(reading
+                      ->Execute("SELECT * FROM " + table, {},
+                                [&](const io::SqlRow& row) { return writer.Add(row); })
+                      .status());
+  RETURN_IF_ERROR(writer.Flush());
+  return writer.rows();
+}
+
+}  // namespace
+
+StatusOr<int64_t> CopyStore(Database& source, Database& target) {
+  int64_t rows = 0;
+  const auto copy_tables = [&]() -> Status {
+    ASSIGN_OR_RETURN(const std::vector<std::string> tables, ListTables(source));
+    for (const std::string& table : tables) {
+      ASSIGN_OR_RETURN(const int64_t copied, CopyTable(source, target, table));
+      rows += copied;
+    }
+    // Nobody serves the copy yet.
+    return target.Run("UPDATE replicas SET state = 0");
+  };
+  RETURN_IF_ERROR(source.Snapshot([&] { return target.Transaction(copy_tables); }));
+  return rows;
+}
+
+}  // namespace cronwright::store

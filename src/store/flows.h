@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "model/project_state.h"
+#include "store/database.h"
+
+namespace cronwright::store {
+
+/// All that a project has ever had, or all projects if `project` is empty.
+StatusOr<std::vector<StoredFlow>> ListFlows(Database& database, std::string_view project);
+
+/// The flows with this bare name, in any project.
+StatusOr<std::vector<StoredFlow>> FindFlows(Database& database, std::string_view name);
+
+/// A project's periods and pauses that reach past `after`.
+StatusOr<std::vector<Period>> ListPeriods(Database& database, std::string_view project, Time after);
+StatusOr<std::vector<Pause>> ListPauses(Database& database, std::string_view project, Time after);
+
+/// All of one flow's, oldest first.
+StatusOr<std::vector<Period>> ListPeriods(Database& database, FlowId flow);
+StatusOr<std::vector<Pause>> ListPauses(Database& database, FlowId flow);
+
+Status AddPause(Database& database, const Pause& pause);
+
+/// Ends the pause that holds at `now`, and gives whether there was one.
+StatusOr<bool> EndPause(Database& database, FlowId flow, Time now);
+
+}  // namespace cronwright::store

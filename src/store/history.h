@@ -1,0 +1,61 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/log.h"
+#include "model/project_state.h"
+#include "model/record.h"
+#include "store/database.h"
+
+// Reading records and logs.
+namespace cronwright::store {
+
+/// A record with the names that its ids stand for.
+struct NamedRecord : Record {
+  std::string project;
+  std::string flow;
+  std::string entry;
+  std::string replica_name;
+};
+
+struct RunFilter {
+  /// Zero or empty for all.
+  FlowId flow = 0;
+  std::string project;
+  std::optional<RunStatus> status;
+  /// Only records that cover an instant from here on.
+  std::optional<Time> since;
+  /// Only records older than this one, for paging.
+  RunId before = 0;
+  /// Zero for no limit.
+  int64_t limit = 0;
+};
+
+/// Newest first. `visit` must not use the database.
+Status VisitRuns(Database& database, const RunFilter& filter,
+                 const std::function<void(NamedRecord)>& visit);
+StatusOr<std::vector<NamedRecord>> ListRuns(Database& database, const RunFilter& filter);
+
+StatusOr<std::optional<NamedRecord>> FindRun(Database& database, RunId id);
+
+/// The flow's records that cover an instant in `span`, stretches included, oldest first.
+StatusOr<std::vector<NamedRecord>> ListRunsIn(Database& database, FlowId flow, Span span);
+
+struct OpenCount {
+  FlowId flow = 0;
+  RunStatus status = RunStatus::kQueued;
+  int64_t count = 0;
+};
+StatusOr<std::vector<OpenCount>> CountOpenRuns(Database& database);
+
+struct LogPage {
+  std::vector<LogEntry> entries;
+  /// Where to go on from.
+  int next_sequence = 0;
+};
+StatusOr<LogPage> ReadLog(Database& database, RunId id, int from_sequence = 0);
+
+}  // namespace cronwright::store

@@ -1,0 +1,201 @@
+#include "store/ledger.h"
+
+#include <algorithm>
+
+#include "store/flows.h"
+#include "store/records.h"
+#include "store/runs.h"
+
+namespace cronwright::store {
+namespace {
+
+Status FencedOff() { return absl::AbortedError("the project has a new leader or version"); }
+
+StatusOr<StoredProject> LockWithin(Database& database, const Fence& fence) {
+  ASSIGN_OR_RETURN(auto project, LockProject(database, fence.project));
+  if (!project || project->epoch != fence.epoch) return FencedOff();
+  return *std::move(project);
+}
+
+StatusOr<std::vector<Claim>> ListClaims(Database& database, std::string_view project, Time after) {
+  return database.List(
+      "SELECT r.entry_id, r.scheduled_at - 1, r.scheduled_at FROM runs r "
+      "CROSS JOIN flows f WHERE f.id = r.flow_id AND r.scheduled_at > $2 AND f.project = $1 "
+      "AND r.entry_id IS NOT NULL "
+      "UNION ALL SELECT r.entry_id, r.scheduled_at - 1, r.last_scheduled_at FROM flows f "
+      "CROSS JOIN runs r WHERE r.flow_id = f.id AND r.last_scheduled_at > $2 AND f.project = $1",
+      {project, after}, [](Row& row) { return Claim{row.Int(), {row.Instant(), row.Instant()}}; });
+}
+
+Status WriteHealth(Database& database, std::span<const StoredFlow* const> flows) {
+  Batch batch;
+  for (const StoredFlow* flow : flows) {
+    const FlowHealth& h = flow->health;
+    batch.Add({flow->id, h.last_success_tick, h.last_success_at, h.last_success_run,
+               h.last_failure_run, h.failures, h.missed, h.missed_at, h.dropped, h.alerted});
+  }
+  return database.Run(
+      "INSERT INTO health VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT (flow_id) "
+      "DO UPDATE SET last_success_tick = $2, last_success_at = $3, last_success_run = $4, "
+      "last_failure_run = $5, failures = $6, missed = $7, missed_at = $8, dropped = $9, "
+      "alerted = $10",
+      batch);
+}
+
+// Cuts the stretches that reach from the past into the future.
+Status TrimStretches(Database& database, std::string_view project, Time now) {
+  ASSIGN_OR_RETURN(const std::vector<Record> stretches,
+                   database.List("SELECT " + kRecordColumns +
+                                     " FROM flows f CROSS JOIN runs r "
+                                     "WHERE r.flow_id = f.id AND r.last_scheduled_at > $2 "
+                                     "AND r.scheduled_at <= $2 AND f.project = $1",
+                                 {project, now}, ReadRecord));
+  for (const Record& stretch : stretches) {
+    ASSIGN_OR_RETURN(const std::vector<Period> periods, ListPeriods(database, stretch.flow_id));
+    for (const Period& period : periods) {
+      if (period.entry_id != stretch.entry_id || !period.span.Contains(stretch.scheduled_at))
+        continue;
+      const int64_t count = 1 + period.timetable.Count(stretch.scheduled_at, now);
+      const auto last =
+          count > 1 ? period.timetable.Previous(now + absl::Nanoseconds(1)) : std::nullopt;
+      RETURN_IF_ERROR(
+          database.Run("UPDATE runs SET count = $2, last_scheduled_at = $3 WHERE id = $1",
+                       {stretch.id, count, last}));
+    }
+  }
+  return OkStatus();
+}
+
+// Each takes the project as $1 and the true time as $2. {0} stands for the project's flows.
+constexpr const char* kRewinds[] = {
+    // What was pruned ahead of now had really run, unless nobody was serving at that time.
+    "UPDATE flows SET pruned_through = $2 WHERE project = $1 AND pruned_through > $2 AND "
+    "(deployed_at > $2 OR EXISTS (SELECT 1 FROM outages WHERE project = $1 AND since <= $2 AND "
+    "until > $2))",
+    "DELETE FROM runs WHERE scheduled_at > $2 AND status IN (0, 7, 8) AND flow_id IN {0}",
+    "UPDATE runs SET ready_at = $2 WHERE status = 0 AND status <> 2 AND ready_at > $2 "
+    "AND flow_id IN {0}",
+    "UPDATE health SET missed_at = $2, missed = COALESCE((SELECT SUM(count) FROM runs r "
+    "WHERE r.status = 8 AND r.status <> 2 AND r.flow_id = health.flow_id AND r.scheduled_at > "
+    "(SELECT MAX(since) FROM outages WHERE project = $1 AND since <= $2)), 0) "
+    "WHERE missed_at > $2 AND flow_id IN {0}",
+    "UPDATE health SET last_success_tick = CAST($2 AS BIGINT) / 1000000 * 1000000, last_success_at "
+    "= $2 "
+    "WHERE last_success_at > $2 AND flow_id IN {0}",
+    "UPDATE flows SET deployed_at = $2 WHERE project = $1 AND deployed_at > $2",
+    "UPDATE periods SET since = $2 WHERE since > $2 "
+    "AND entry_id IN (SELECT id FROM entries WHERE flow_id IN {0})",
+    "UPDATE periods SET until = $2 WHERE until > $2 "
+    "AND entry_id IN (SELECT id FROM entries WHERE flow_id IN {0})",
+    "DELETE FROM pauses WHERE since > $2 AND until <= "
+    "(SELECT accounted_through FROM projects WHERE name = $1) AND flow_id IN {0}",
+    "UPDATE pauses SET since = $2 WHERE since > $2 AND flow_id IN {0}",
+    "DELETE FROM outages WHERE project = $1 AND since > $2",
+    "UPDATE outages SET until = $2 WHERE project = $1 AND until > $2",
+    "UPDATE projects SET corrected_at = $2, corrected_by = accounted_through - $2, "
+    "accounted_through = $2 WHERE name = $1",
+};
+
+}  // namespace
+
+StatusOr<Fence> Lead(Database& database, const StoredProject& seen, ReplicaId replica) {
+  ASSIGN_OR_RETURN(const int64_t changed,
+                   database.Execute("UPDATE projects SET leader = $3, epoch = epoch + 1 "
+                                    "WHERE name = $1 AND epoch = $2",
+                                    {seen.name, seen.epoch, replica}));
+  if (changed == 0) return FencedOff();
+  return Fence{seen.name, seen.epoch + 1};
+}
+
+Status Resign(Database& database, const Fence& fence) {
+  RETURN_IF_ERROR(database.Run(
+      "UPDATE projects SET leader = 0, epoch = epoch + 1 WHERE name = $1 AND epoch = $2",
+      {fence.project, fence.epoch}));
+  database.WakeServers();
+  return OkStatus();
+}
+
+StatusOr<ProjectState> LoadState(Database& database, const Fence& fence) {
+  const std::string& name = fence.project;
+  ProjectState state;
+  RETURN_IF_ERROR(database.Transaction([&]() -> Status {
+    ASSIGN_OR_RETURN(const StoredProject project, LockWithin(database, fence));
+    state.version = project.version;
+    state.accounted_through = project.accounted_through;
+    return database.Run(
+        "UPDATE runs SET replica = 0 WHERE replica = -1 AND "
+        "(SELECT project FROM flows WHERE id = flow_id) = $1",
+        {name});
+  }));
+  // Whatever changes from here on either moves the fence or leaves a notice.
+  RETURN_IF_ERROR(database.Snapshot([&]() -> Status {
+    ASSIGN_OR_RETURN(state.flows, ListFlows(database, name));
+    ASSIGN_OR_RETURN(state.periods, ListPeriods(database, name, state.accounted_through));
+    ASSIGN_OR_RETURN(state.pauses, ListPauses(database, name, state.accounted_through));
+    ASSIGN_OR_RETURN(state.claims, ListClaims(database, name, state.accounted_through));
+    ASSIGN_OR_RETURN(
+        state.open,
+        database.List("SELECT " + kRecordColumns +
+                          " FROM runs r CROSS JOIN flows f "
+                          "WHERE f.id = r.flow_id AND r.status IN (0, 1) AND r.status <> 2 "
+                          "AND f.project = $1",
+                      {name}, ReadRecord));
+    return OkStatus();
+  }));
+  std::ranges::sort(state.open, {}, &Record::id);
+  return state;
+}
+
+StatusOr<std::vector<Notice>> ReadNotices(Database& database, std::string_view project) {
+  return database.List("SELECT n.status, " + kRecordColumns +
+                           " FROM notices n "
+                           "JOIN runs r ON r.id = n.run_id WHERE n.project = $1 ORDER BY n.run_id",
+                       {project}, [](Row& row) {
+                         return Notice{static_cast<RunStatus>(row.Int()), ReadRecord(row)};
+                       });
+}
+
+StatusOr<std::vector<size_t>> Commit(Database& database, const Fence& fence,
+                                     const ProjectChanges& changes, std::span<const Report> reports,
+                                     std::span<const Notice> handled) {
+  std::vector<size_t> refused;
+  RETURN_IF_ERROR(database.Transaction([&]() -> Status {
+    ASSIGN_OR_RETURN(const int64_t held,
+                     database.Execute("UPDATE projects SET accounted_through = $3 "
+                                      "WHERE name = $1 AND epoch = $2",
+                                      {fence.project, fence.epoch, changes.accounted_through}));
+    if (held == 0) return FencedOff();
+    ASSIGN_OR_RETURN(refused, WriteRecords(database, changes.records));
+    for (size_t position : refused) {
+      // What follows from an end, such as a rerun, must not stand if the run ended otherwise.
+      if (changes.records[position]->finished_at) return absl::AbortedError("a run ended twice");
+    }
+    RETURN_IF_ERROR(WriteHealth(database, changes.flows));
+    RETURN_IF_ERROR(WriteLogs(database, reports));
+    if (changes.outage) {
+      RETURN_IF_ERROR(database.Run("INSERT INTO outages VALUES ($1, $2, $3)",
+                                   {fence.project, changes.outage->from, changes.outage->until}));
+    }
+    Batch notices;
+    for (const Notice& notice : handled)
+      notices.Add({fence.project, notice.record.id, notice.status});
+    return database.Run("DELETE FROM notices WHERE project = $1 AND run_id = $2 AND status = $3",
+                        notices);
+  }));
+  return refused;
+}
+
+Status Rewind(Database& database, const Fence& fence, Time now) {
+  return database.Transaction([&]() -> Status {
+    RETURN_IF_ERROR(LockWithin(database, fence).status());
+    RETURN_IF_ERROR(TrimStretches(database, fence.project, now));
+    for (const char* statement : kRewinds) {
+      RETURN_IF_ERROR(database.Run(
+          fmt::format(fmt::runtime(statement), "(SELECT id FROM flows WHERE project = $1)"),
+          {fence.project, now}));
+    }
+    return OkStatus();
+  });
+}
+
+}  // namespace cronwright::store

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/executor.h"
+#include "model/project_state.h"
+#include "store/database.h"
+#include "store/projects.h"
+
+// What a project's leader reads and writes.
+namespace cronwright::store {
+
+/// The right to claim a project's ticks, for as long as its epoch stays this one.
+struct Fence {
+  std::string project;
+  int64_t epoch = 0;
+};
+
+/// Whether a call failed only because its fence no longer holds, or its view is out of date.
+inline bool IsFencedOff(const Status& status) { return absl::IsAborted(status); }
+
+/// Makes `replica` the leader, unless the project has changed hands or versions since `seen`.
+StatusOr<Fence> Lead(Database& database, const StoredProject& seen, ReplicaId replica);
+Status Resign(Database& database, const Fence& fence);
+
+/// Also takes back the runs that are on offer, so that they are plainly queued.
+StatusOr<ProjectState> LoadState(Database& database, const Fence& fence);
+
+/// Word for the leader that someone else has queued, cancelled or finished a record.
+struct Notice {
+  /// The status that the record was given. It may have moved on since.
+  RunStatus status;
+  Record record;
+};
+StatusOr<std::vector<Notice>> ReadNotices(Database& database, std::string_view project);
+
+/// Writes the changes and the reports' logs, and deletes the notices that led to them, durably and
+/// all or not at all. Gives the positions in `changes.records` that were refused; those must not
+/// start.
+StatusOr<std::vector<size_t>> Commit(Database& database, const Fence& fence,
+                                     const ProjectChanges& changes, std::span<const Report> reports,
+                                     std::span<const Notice> handled);
+
+/// After the clock was far ahead: makes `now` the project's present again. Ticks in the future
+/// that never ran lose their records, and those that ran stay claimed.
+Status Rewind(Database& database, const Fence& fence, Time now);
+
+}  // namespace cronwright::store

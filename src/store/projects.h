@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/project_files.h"
+#include "model/project_state.h"
+#include "store/database.h"
+
+namespace cronwright::store {
+
+struct StoredProject {
+  std::string name;
+  std::string path;
+  int64_t version = 0;
+  bool deployed = false;
+  Time accounted_through;
+  ReplicaId leader = 0;
+  /// The fence: it goes up with each new leader, deploy and undeploy, and a commit names it.
+  int64_t epoch = 0;
+  /// Goes up when pauses, secrets or access change, so that servers read those again.
+  int64_t revision = 0;
+  /// Why the latest reload was rejected; empty if it was not.
+  std::string problem;
+  /// When the clock was last found to have been far ahead, and by how much.
+  std::optional<Time> corrected_at;
+  std::optional<Duration> corrected_by;
+};
+
+struct Deployment {
+  int64_t version = 0;
+  Time deployed_at;
+  std::string deployed_by;
+  std::string digest;
+};
+
+/// By name, undeployed ones too.
+StatusOr<std::vector<StoredProject>> ListProjects(Database& database);
+StatusOr<std::optional<StoredProject>> FindProject(Database& database, std::string_view name);
+
+/// The same, and nobody else changes the project until the transaction ends.
+StatusOr<std::optional<StoredProject>> LockProject(Database& database, std::string_view name);
+
+/// The versions that are kept, newest first.
+StatusOr<std::vector<Deployment>> ListDeployments(Database& database, std::string_view project);
+StatusOr<ProjectFiles> ReadFiles(Database& database, std::string_view project, int64_t version);
+
+Status SetProblem(Database& database, std::string_view project, std::string_view problem);
+
+/// Raises the revision of one project, or of all if `project` is empty, and wakes the servers.
+Status Revise(Database& database, std::string_view project);
+
+/// Oldest first.
+StatusOr<std::vector<Span>> ListOutages(Database& database, std::string_view project);
+
+}  // namespace cronwright::store

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/record.h"
+#include "store/database.h"
+
+namespace cronwright::store {
+
+/// A serving process. Each start, and each return after it was given up, is a new one.
+struct Replica {
+  /// The numbers are stored.
+  enum class State { kGone = 0, kServing = 1, kStopping = 2 };
+
+  ReplicaId id = 0;
+  /// Host and process id.
+  std::string name;
+  State state = State::kServing;
+  /// Empty for all that are deployed.
+  std::vector<std::string> projects;
+  /// Since when it has served without a break.
+  Time since;
+  Time seen_at;
+  /// How far its machine's clock is ahead of the store's.
+  Duration skew;
+  /// As ListReplicas found it: whether it has given a sign of life within its lease of leadership.
+  bool responsive = true;
+
+  bool Serves(std::string_view project) const;
+};
+
+/// Gives the replica its id and makes this process present under it.
+Status AddReplica(Database& database, Replica& replica);
+
+/// Writes the replica as it is now. Gives false if the others have given it up.
+StatusOr<bool> Heartbeat(Database& database, const Replica& replica);
+
+/// Those that are not known to be gone.
+StatusOr<std::vector<Replica>> ListReplicas(Database& database);
+
+/// The same, after giving up those that are dead. The runs of all others count as interrupted.
+StatusOr<std::vector<Replica>> ExpelDeadReplicas(Database& database);
+
+}  // namespace cronwright::store

@@ -1,0 +1,116 @@
+#include "store/runs.h"
+
+#include "store/records.h"
+
+namespace cronwright::store {
+namespace {
+
+constexpr char kAddNotice[] = "INSERT INTO notices VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
+
+Status WriteWithNotices(Database& database, std::string_view project, std::span<Record> records) {
+  if (records.empty()) return OkStatus();
+  return database.Transaction([&]() -> Status {
+    std::vector<Record*> pointers;
+    for (Record& record : records) pointers.push_back(&record);
+    ASSIGN_OR_RETURN(const std::vector<size_t> refused, WriteRecords(database, pointers));
+    for (size_t position : refused) records[position].id = 0;
+    Batch notices;
+    for (const Record& record : records) {
+      if (record.id != 0) notices.Add({project, record.id, record.status});
+    }
+    database.WakeServers();
+    return database.Run(kAddNotice, notices);
+  });
+}
+
+}  // namespace
+
+Status Enqueue(Database& database, std::string_view project, std::span<Record> records) {
+  return WriteWithNotices(database, project, records);
+}
+
+Status EndRuns(Database& database, std::string_view project, std::span<Record> ends) {
+  return WriteWithNotices(database, project, ends);
+}
+
+StatusOr<bool> Cancel(Database& database, std::string_view project, RunId id,
+                      std::string_view reason) {
+  int64_t changed = 0;
+  RETURN_IF_ERROR(database.Transaction([&]() -> Status {
+    database.WakeServers();
+    ASSIGN_OR_RETURN(changed,
+                     database.Execute("UPDATE runs SET status = $2, reason = $3, replica = 0 "
+                                      "WHERE id = $1 AND status = 0",
+                                      {id, RunStatus::kCancelled, reason}));
+    if (changed > 0) return database.Run(kAddNotice, {project, id, RunStatus::kCancelled});
+    ASSIGN_OR_RETURN(changed,
+                     database.Execute("INSERT INTO stops SELECT id, $2 FROM runs WHERE id = $1 AND "
+                                      "status = 1 ON CONFLICT (run_id) DO UPDATE SET reason = $2",
+                                      {id, reason}));
+    return OkStatus();
+  }));
+  return changed > 0;
+}
+
+StatusOr<std::vector<StopRequest>> ListStopRequests(Database& database, ReplicaId replica) {
+  return database.List(
+      "SELECT s.run_id, s.reason FROM stops s CROSS JOIN runs r "
+      "WHERE r.id = s.run_id AND r.status = 1 AND r.replica = $1",
+      {replica}, [](Row& row) { return StopRequest{row.Int(), row.Text()}; });
+}
+
+StatusOr<std::vector<TakenRun>> TakeOffers(Database& database, std::string_view project,
+                                           int64_t version, ReplicaId replica, int64_t limit) {
+  const std::string select = fmt::format(
+      "SELECT {}, (SELECT name FROM flows WHERE id = r.flow_id), "
+      "(SELECT key FROM entries WHERE id = r.entry_id), "
+      "(SELECT last_success_tick FROM health WHERE flow_id = r.flow_id) FROM runs r "
+      "WHERE r.replica = -1 AND r.version = $2 "
+      "AND (SELECT project FROM flows WHERE id = r.flow_id) = $1 ORDER BY r.id LIMIT $3 {}",
+      kRecordColumns, database.backend().dialect().skip_locked);
+  std::vector<TakenRun> taken;
+  RETURN_IF_ERROR(database.Transaction([&]() -> Status {
+    ASSIGN_OR_RETURN(taken, database.List(select, {project, version, limit}, [](Row& row) {
+      return TakenRun{ReadRecord(row), row.Text(), row.Text(), row.MaybeInstant()};
+    }));
+    const Time now = database.Now();
+    std::vector<Record*> records;
+    for (TakenRun& run : taken) {
+      run.record.status = RunStatus::kRunning;
+      // The leader saw the instant come, on a reading of the same clock that may be fresher.
+      run.record.started_at = std::max(now, run.record.scheduled_at);
+      run.record.replica = replica;
+      records.push_back(&run.record);
+    }
+    ASSIGN_OR_RETURN(const std::vector<size_t> refused, WriteRecords(database, records));
+    return refused.empty() ? OkStatus() : absl::AbortedError("a run on offer was taken twice");
+  }));
+  return taken;
+}
+
+StatusOr<std::vector<RunId>> ListRunning(Database& database, ReplicaId replica) {
+  return database.List("SELECT id FROM runs WHERE status = 1 AND status <> 2 AND replica = $1",
+                       {replica}, &Row::Int);
+}
+
+Status GiveBack(Database& database, std::span<const RunId> ids, ReplicaId replica) {
+  if (ids.empty()) return OkStatus();
+  Batch batch;
+  for (RunId id : ids) batch.Add({id, replica});
+  return database.Transaction([&] {
+    return database.Run(
+        "UPDATE runs SET status = 0, replica = -1, started_at = NULL "
+        "WHERE id = $1 AND status = 1 AND replica = $2",
+        batch);
+  });
+}
+
+Status WriteLogs(Database& database, std::span<const Report> reports) {
+  Batch batch;
+  for (const Report& report : reports) {
+    if (!report.log.empty()) batch.Add({report.id, report.sequence, report.log});
+  }
+  return database.Run("INSERT INTO logs VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", batch);
+}
+
+}  // namespace cronwright::store

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/value_store.h"
+#include "store/database.h"
+
+// The values that flows keep between runs.
+namespace cronwright::store {
+
+StatusOr<std::optional<std::string>> ReadValue(Database& database, const ValueKey& key);
+
+/// Writing nothing deletes.
+Status WriteValue(Database& database, const ValueKey& key, const std::optional<std::string>& json,
+                  std::optional<Duration> time_to_live);
+
+struct StoredValue {
+  ValueKey key;
+  std::string json;
+  Time updated_at;
+};
+/// Of all projects if `project` is empty.
+StatusOr<std::vector<StoredValue>> ListValues(Database& database, std::string_view project);
+
+/// Gives runs the values of the store at `address`, through a connection of its own that it opens
+/// on first use. Only a write creates the store.
+class DurableValues : public ValueStore {
+ public:
+  explicit DurableValues(std::string address) : address_(std::move(address)) {}
+
+  StatusOr<std::optional<std::string>> Read(const ValueKey& key) override;
+  Status Write(const ValueKey& key, const std::optional<std::string>& json,
+               std::optional<Duration> time_to_live) override;
+
+ private:
+  Status Open(Database::Mode mode);
+
+  const std::string address_;
+  std::mutex mutex_;
+  std::unique_ptr<Database> database_;
+};
+
+}  // namespace cronwright::store
