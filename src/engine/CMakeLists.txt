@@ -1,0 +1,1 @@
+cronwright_module(engine PUBLIC config runner scheduler store)

@@ -72,6 +72,9 @@ struct Flow {
   Steps error;
   /// The first `vars` of a flow that has no source. Null for none.
   expr::Value arguments;
+
+  /// The entry whose source a run uses: the one with this key, else the first, else null.
+  const Entry* EntryFor(std::string_view key) const;
 };
 
 /// A loaded project. Immutable, so any thread may read it; its parts point at one another.

@@ -22,6 +22,8 @@ inline constexpr char kSystemUser[] = "cron";
 /// The reason on a queued backfill of a tick that was missed.
 inline constexpr char kBackfillsMissedTick[] = "makes up for a missed tick";
 
+inline constexpr char kServerWentAway[] = "its server went away while it was running";
+
 /// On a queued record: it has its slot, and whichever replica comes first may run it.
 inline constexpr ReplicaId kAnyReplica = -1;
 

@@ -1,0 +1,1 @@
+cronwright_module(runner PUBLIC model)

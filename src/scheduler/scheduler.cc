@@ -23,8 +23,8 @@ JobPtr Scheduler::MakeJob(Record record) {
   const Flow* definition = job->flow->definition;
   if (const auto entry = entries_.find(record.entry_id); entry != entries_.end()) {
     job->entry = entry->second;
-  } else if (definition && !definition->entries.empty()) {
-    job->entry = &definition->entries.front();
+  } else if (definition) {
+    job->entry = definition->EntryFor("");
   }
   job->record = std::move(record);
   return job;

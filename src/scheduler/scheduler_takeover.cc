@@ -8,8 +8,6 @@
 namespace cronwright::scheduler {
 namespace {
 
-constexpr char kOrphanedReason[] = "its server went away while it was running";
-
 // Sorts, and joins those that overlap.
 void Normalise(std::vector<Span>& spans) {
   std::ranges::sort(spans, {}, &Span::from);
@@ -53,8 +51,7 @@ void Scheduler::AddTracks(std::vector<Period> periods, const std::vector<Claim>&
     const Flow* flow = flows_by_id_.at(period.flow_id)->definition;
     if (!period.span.is_open() || !flow || flow->entries.empty()) continue;
     // The stored timetable holds even where this server's environment would give another.
-    const auto entry = std::ranges::find(flow->entries, period.key, &Entry::key);
-    entries_[period.entry_id] = entry != flow->entries.end() ? &*entry : &flow->entries.front();
+    entries_[period.entry_id] = flow->EntryFor(period.key);
   }
   absl::flat_hash_map<EntryId, std::vector<Span>> claimed;
   for (const Claim& claim : claims) claimed[claim.entry_id].push_back(claim.span);
@@ -84,7 +81,7 @@ void Scheduler::AdoptOpenRecords(std::vector<Record> records, const Takeover& ta
         continue;
       }
       held.finished_at = takeover.now;
-      decisions_.Close(job, RunStatus::kInterrupted, kOrphanedReason);
+      decisions_.Close(job, RunStatus::kInterrupted, kServerWentAway);
       FollowUp(job, /*orphaned=*/true);
     } else if ((job->is_live() || held.kind == RunKind::kCatchUp) && takeover.is_new_leader &&
                accounted_through_ < serving_since_ && entries_.contains(held.entry_id) &&

@@ -5,6 +5,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "base/digest.h"
+#include "schedule/calendar.h"
 #include "store/projects.h"
 
 namespace cronwright::store {

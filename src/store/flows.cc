@@ -2,6 +2,8 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include "schedule/calendar.h"
+
 namespace cronwright::store {
 namespace {
 

@@ -107,14 +107,6 @@ StatusOr<Fence> Lead(Database& database, const StoredProject& seen, ReplicaId re
   return Fence{seen.name, seen.epoch + 1};
 }
 
-Status Resign(Database& database, const Fence& fence) {
-  RETURN_IF_ERROR(database.Run(
-      "UPDATE projects SET leader = 0, epoch = epoch + 1 WHERE name = $1 AND epoch = $2",
-      {fence.project, fence.epoch}));
-  database.WakeServers();
-  return OkStatus();
-}
-
 StatusOr<ProjectState> LoadState(Database& database, const Fence& fence) {
   const std::string& name = fence.project;
   ProjectState state;

@@ -24,7 +24,6 @@ inline bool IsFencedOff(const Status& status) { return absl::IsAborted(status); 
 
 /// Makes `replica` the leader, unless the project has changed hands or versions since `seen`.
 StatusOr<Fence> Lead(Database& database, const StoredProject& seen, ReplicaId replica);
-Status Resign(Database& database, const Fence& fence);
 
 /// Also takes back the runs that are on offer, so that they are plainly queued.
 StatusOr<ProjectState> LoadState(Database& database, const Fence& fence);

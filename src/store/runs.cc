@@ -93,16 +93,11 @@ StatusOr<std::vector<RunId>> ListRunning(Database& database, ReplicaId replica) 
                        {replica}, &Row::Int);
 }
 
-Status GiveBack(Database& database, std::span<const RunId> ids, ReplicaId replica) {
-  if (ids.empty()) return OkStatus();
-  Batch batch;
-  for (RunId id : ids) batch.Add({id, replica});
-  return database.Transaction([&] {
-    return database.Run(
-        "UPDATE runs SET status = 0, replica = -1, started_at = NULL "
-        "WHERE id = $1 AND status = 1 AND replica = $2",
-        batch);
-  });
+Status GiveBack(Database& database, RunId id, ReplicaId replica, ReplicaId to) {
+  return database.Run(
+      "UPDATE runs SET status = 0, replica = $3, started_at = NULL "
+      "WHERE id = $1 AND status = 1 AND replica = $2",
+      {id, replica, to});
 }
 
 Status WriteLogs(Database& database, std::span<const Report> reports) {

@@ -40,8 +40,9 @@ StatusOr<std::vector<TakenRun>> TakeOffers(Database& database, std::string_view 
 
 StatusOr<std::vector<RunId>> ListRunning(Database& database, ReplicaId replica);
 
-/// Puts runs on offer again that `replica` had taken and is sure that it never started.
-Status GiveBack(Database& database, std::span<const RunId> ids, ReplicaId replica);
+/// Queues a run again that `replica` had claimed and is sure that it never started. `to` is
+/// kAnyReplica to put it on offer, or else zero.
+Status GiveBack(Database& database, RunId id, ReplicaId replica, ReplicaId to);
 
 /// Ends running records, each with `id`, `status`, `finished_at`, `reason` and `initiator`. One
 /// that is no longer running stays as it is.

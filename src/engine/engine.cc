@@ -1,0 +1,250 @@
+#include "engine/engine.h"
+
+#include <algorithm>
+
+#include "store/runs.h"
+
+namespace cronwright::engine {
+namespace {
+
+using store::Replica;
+
+// Where there is no lease to keep, these are all that is not done on a wake.
+constexpr Duration kQuietHeartbeat = absl::Seconds(30);
+constexpr Duration kStandbyInterval = absl::Milliseconds(100);
+
+constexpr Duration kRetryInterval = absl::Milliseconds(200);
+// For this long after a failure, a commit whose reply was lost may still land.
+constexpr Duration kDoubt = absl::Seconds(30);
+
+constexpr Duration kPruneInterval = absl::Seconds(2);
+constexpr Duration kPruneSlack = absl::Milliseconds(100);
+
+// Also true when the clock has gone back, which must not hold anything up.
+bool HasPassed(Duration interval, Time since, Time now) {
+  return now < since - absl::Milliseconds(50) || now - since >= interval;
+}
+
+}  // namespace
+
+Engine::Engine(store::Database& database, Executor& executor, Hooks hooks, Replica self)
+    : database_(database),
+      executor_(executor),
+      hooks_(std::move(hooks)),
+      self_(std::move(self)),
+      pruner_(database),
+      pruned_at_(database.Now()) {}
+
+ServedProject& Engine::ProjectNamed(const std::string& name) {
+  return projects_.try_emplace(name, name, ServedProject::Host{database_, executor_, hooks_, self_})
+      .first->second;
+}
+
+void Engine::Provide(const ProjectPtr& project, int64_t version, const std::string& replaces) {
+  ServedProject& served = ProjectNamed(project->name);
+  served.version().Provide(project, version);
+  served.ForgetSchedule();
+  std::ranges::replace(self_.projects, replaces, project->name);
+  pruner_.Restart();
+  sync_wanted_ = heartbeat_wanted_ = true;
+}
+
+void Engine::NoteDowntime() {
+  self_.since = database_.Now();
+  heartbeat_wanted_ = true;
+  for (auto& [name, project] : projects_) project.NoteDowntime();
+}
+
+void Engine::BeginStopping() {
+  self_.state = Replica::State::kStopping;
+  sync_wanted_ = heartbeat_wanted_ = true;
+  for (auto& [name, project] : projects_) project.Checkpoint();
+}
+
+void Engine::InterruptRuns(const std::string& reason) {
+  for (auto& [name, project] : projects_) {
+    for (RunId id : project.runs().ids()) executor_.Stop(id, RunStatus::kInterrupted, reason);
+  }
+}
+
+bool Engine::idle() {
+  return std::ranges::all_of(projects_, [](auto& entry) { return entry.second.runs().empty(); });
+}
+
+void Engine::Leave() {
+  self_.state = Replica::State::kGone;
+  // If this fails, the others find out in the way that they would of a crash.
+  if (trouble_.ok() && store::Heartbeat(database_, self_).ok()) database_.WakeServers();
+}
+
+Time Engine::NextDue() const {
+  Time next = absl::InfiniteFuture();
+  for (const auto& [name, project] : projects_) next = std::min(next, project.NextDue());
+  return next;
+}
+
+Duration Engine::SyncInterval() const {
+  if (const auto lease = database_.backend().lease()) return lease->heartbeat;
+  const bool standing_by =
+      std::ranges::any_of(projects_, [](const auto& entry) { return entry.second.standing_by(); });
+  if (standing_by) return kStandbyInterval;
+  return known_replicas_.size() > 1 ? absl::Seconds(1) : kQuietHeartbeat;
+}
+
+Time Engine::Step() {
+  CollectReports();
+  if (trouble_.ok() || HasPassed(kRetryInterval, troubled_at_, database_.Now()))
+    NoteOutcome(Work());
+  if (!trouble_.ok()) return troubled_at_ + kRetryInterval;
+  if (sync_wanted_) return database_.Now();
+  const bool may_sweep = sweeping_ && NextDue() - database_.Now() > kPruneSlack;
+  return std::min({NextDue(), synced_at_ + SyncInterval(),
+                   pruned_at_ + (may_sweep ? absl::ZeroDuration() : kPruneInterval)});
+}
+
+void Engine::CollectReports() {
+  for (Report& report : executor_.TakeReports()) {
+    for (auto& [name, project] : projects_) {
+      if (!project.runs().contains(report.id)) continue;
+      project.runs().Receive(std::move(report));
+      break;
+    }
+  }
+}
+
+void Engine::NoteOutcome(const Status& status) {
+  if (status.ok() && !trouble_.ok()) hooks_.tell("the store works again");
+  if (!status.ok() && trouble_.ok()) {
+    hooks_.tell(fmt::format("store {}: {}; nothing starts until it works again", database_.name(),
+                            MessageOf(status)));
+  }
+  trouble_ = status;
+  if (status.ok()) return;
+  troubled_at_ = database_.Now();
+  sync_wanted_ = heartbeat_wanted_ = true;
+}
+
+Status Engine::Work() {
+  const Time now = database_.Now();
+  if (now < self_.since) NoteDowntime();
+  const bool on_the_beat = HasPassed(SyncInterval(), synced_at_, now);
+  const auto lease = database_.backend().lease();
+  if (heartbeat_wanted_ || (lease ? on_the_beat : HasPassed(kQuietHeartbeat, heartbeat_at_, now))) {
+    RETURN_IF_ERROR(Heartbeat());
+  }
+  for (auto& [name, project] : projects_) sync_wanted_ |= project.version().has_news();
+  if (std::exchange(sync_wanted_, false) || on_the_beat) RETURN_IF_ERROR(Sync(on_the_beat));
+  for (auto& [name, project] : projects_) RETURN_IF_ERROR(Guard(project, project.Advance()));
+  return Prune();
+}
+
+// A project that is fenced off has only to look again; the store itself is well.
+Status Engine::Guard(ServedProject& project, const Status& status) {
+  if (status.ok()) return status;
+  project.ForgetSchedule();
+  sync_wanted_ = true;
+  return store::IsFencedOff(status) ? OkStatus() : status;
+}
+
+Status Engine::Heartbeat() {
+  store::Backend& backend = database_.backend();
+  ASSIGN_OR_RETURN(io::SqlConnection * connection, database_.Connection());
+  RETURN_IF_ERROR(backend.SetClock(*connection));
+  const Time began = database_.Now();
+  if (backend.lease()) self_.skew = Now() - began;
+  if (self_.id != 0) {
+    ASSIGN_OR_RETURN(const bool is_member, store::Heartbeat(database_, self_));
+    if (!is_member) {
+      hooks_.tell("the other servers gave this one up; it joins them afresh");
+      InterruptRuns("its server was given up by the others");
+      for (auto& [name, project] : projects_) project.ForgetSchedule();
+      self_.id = 0;
+      sync_wanted_ = true;
+    }
+  }
+  if (self_.id == 0) RETURN_IF_ERROR(store::AddReplica(database_, self_));
+  // The lease counts from before the heartbeat, however long that took.
+  if (const auto lease = backend.lease()) {
+    executor_.KeepRunningFor(lease->own_runs - (database_.Now() - began));
+  }
+  if (std::exchange(heartbeat_wanted_, false)) database_.WakeServers();
+  heartbeat_at_ = began;
+  return OkStatus();
+}
+
+Status Engine::Sync(bool on_the_beat) {
+  if (on_the_beat) synced_at_ = database_.Now();
+  ASSIGN_OR_RETURN(const std::vector<Replica> replicas, store::ExpelDeadReplicas(database_));
+  RETURN_IF_ERROR(NoteReplicas(replicas));
+  const bool has_lease = database_.backend().lease().has_value();
+  if (has_lease && on_the_beat && database_.Now() - troubled_at_ < kDoubt) {
+    RETURN_IF_ERROR(GiveBackUnstarted());
+  }
+
+  ASSIGN_OR_RETURN(const std::vector<store::StoredProject> stored, store::ListProjects(database_));
+  for (const store::StoredProject& one : stored) {
+    if (!self_.Serves(one.name) && !projects_.contains(one.name)) continue;
+    ServedProject& project = ProjectNamed(one.name);
+    const int64_t version = project.version().version();
+    RETURN_IF_ERROR(Guard(project, project.Sync(one, replicas)));
+    if (version != project.version().version()) pruner_.Restart();
+    // The leader only takes back what nobody else has wanted.
+    if (has_lease && (on_the_beat || !project.leading())) {
+      RETURN_IF_ERROR(Guard(project, project.TakeOffers()));
+    }
+  }
+
+  ASSIGN_OR_RETURN(const auto stops, store::ListStopRequests(database_, self_.id));
+  for (const store::StopRequest& stop : stops) {
+    executor_.Stop(stop.id, RunStatus::kCancelled, stop.reason);
+  }
+  return OkStatus();
+}
+
+Status Engine::NoteReplicas(const std::vector<Replica>& replicas) {
+  std::vector<ReplicaId> ids;
+  ids.reserve(replicas.size());
+  for (const Replica& replica : replicas) ids.push_back(replica.id);
+  if (ids == known_replicas_) return OkStatus();
+  bool has_orphans = false;
+  for (ReplicaId id : known_replicas_) {
+    if (std::ranges::count(ids, id) > 0) continue;
+    ASSIGN_OR_RETURN(const std::vector<RunId> running, store::ListRunning(database_, id));
+    has_orphans |= !running.empty();
+  }
+  for (auto& [name, project] : projects_) {
+    if (has_orphans) project.ForgetSchedule();
+    // A newcomer that takes over can then see that there was no gap before it came.
+    project.Checkpoint();
+  }
+  known_replicas_ = std::move(ids);
+  return OkStatus();
+}
+
+// Runs that this replica took from the offer in a commit whose reply never came.
+Status Engine::GiveBackUnstarted() {
+  ASSIGN_OR_RETURN(const std::vector<RunId> running, store::ListRunning(database_, self_.id));
+  for (RunId id : running) {
+    if (std::ranges::none_of(projects_,
+                             [&](auto& entry) { return entry.second.runs().contains(id); })) {
+      RETURN_IF_ERROR(store::GiveBack(database_, id, self_.id, kAnyReplica));
+    }
+  }
+  return OkStatus();
+}
+
+Status Engine::Prune() {
+  const Time now = database_.Now();
+  // A schedule that leaves no room at all is still pruned, a slice at a time.
+  const bool has_room = NextDue() - now > kPruneSlack;
+  if (!(sweeping_ && has_room) && !HasPassed(kPruneInterval, pruned_at_, now)) return OkStatus();
+  pruned_at_ = now;
+  const bool leading =
+      std::ranges::any_of(projects_, [](const auto& entry) { return entry.second.leading(); });
+  sweeping_ = false;
+  if (!leading || self_.state != Replica::State::kServing) return OkStatus();
+  ASSIGN_OR_RETURN(sweeping_, pruner_.Work());
+  return OkStatus();
+}
+
+}  // namespace cronwright::engine

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "engine/hooks.h"
+#include "engine/served_project.h"
+#include "model/executor.h"
+#include "store/database.h"
+#include "store/pruner.h"
+#include "store/replicas.h"
+
+namespace cronwright::engine {
+
+/// One replica: it joins scheduler, store and executor. It never sleeps and takes its time from
+/// the store, so a server and a simulation drive it alike. For one thread.
+class Engine {
+ public:
+  /// Of `self` it takes the name, the projects, and since when ticks count as live.
+  Engine(store::Database& database, Executor& executor, Hooks hooks, store::Replica self);
+  Engine(const Engine&) = delete;
+
+  /// Does what is due, and gives the time for the next call. Call it sooner when the store or the
+  /// executor has news. It outlasts any failure of the store, and tries again.
+  Time Step();
+
+  /// Someone has changed the store.
+  void Wake() { sync_wanted_ = true; }
+
+  /// Serves a version that is loaded already, in place of the project `replaces`.
+  void Provide(const ProjectPtr& project, int64_t version, const std::string& replaces);
+
+  /// The time up to now was slept through or skipped.
+  void NoteDowntime();
+
+  /// Starts no more runs, and lets another replica take over.
+  void BeginStopping();
+  void InterruptRuns(const std::string& reason);
+  /// Whether every run that was started here has ended, and that is on record.
+  bool idle();
+  void Leave();
+
+  /// Why the store cannot be used at present; OK if it can.
+  const Status& trouble() const { return trouble_; }
+  /// When a tick or a retry is next due.
+  Time NextDue() const;
+
+ private:
+  ServedProject& ProjectNamed(const std::string& name);
+  void CollectReports();
+  Status Work();
+  Status Heartbeat();
+  Status Sync(bool on_the_beat);
+  Status NoteReplicas(const std::vector<store::Replica>& replicas);
+  Status GiveBackUnstarted();
+  Status Prune();
+  Status Guard(ServedProject& project, const Status& status);
+  void NoteOutcome(const Status& status);
+  Duration SyncInterval() const;
+
+  store::Database& database_;
+  Executor& executor_;
+  const Hooks hooks_;
+  store::Replica self_;
+  std::map<std::string, ServedProject> projects_;
+  std::vector<ReplicaId> known_replicas_;
+  store::Pruner pruner_;
+
+  bool sync_wanted_ = true;
+  bool heartbeat_wanted_ = true;
+  bool sweeping_ = false;
+  Time synced_at_;
+  Time heartbeat_at_;
+  Time pruned_at_;
+  Status trouble_;
+  Time troubled_at_ = absl::InfinitePast();
+};
+
+}  // namespace cronwright::engine

@@ -1,0 +1,43 @@
+#include "engine/launch_input.h"
+
+#include <algorithm>
+
+#include "base/utf8.h"
+#include "expr/json.h"
+#include "store/history.h"
+
+namespace cronwright::engine {
+namespace {
+
+using expr::Value;
+
+constexpr size_t kAlertLogLines = 20;
+constexpr size_t kAlertLineBytes = 500;
+
+Value LastLines(store::Database& database, RunId id) {
+  // An alert without the log is better than none.
+  const store::LogPage log = store::ReadLog(database, id).value_or(store::LogPage());
+  std::vector<Value> lines;
+  for (auto entry = log.entries.rbegin();
+       entry != log.entries.rend() && lines.size() < kAlertLogLines; ++entry) {
+    if (!entry->is_step()) lines.push_back(Value::String(Abbreviate(entry->text, kAlertLineBytes)));
+  }
+  std::ranges::reverse(lines);
+  return Value::List(std::move(lines));
+}
+
+}  // namespace
+
+Value LaunchInputOf(store::Database& database, const Record& record) {
+  if (record.input.empty()) return {};
+  Value input = expr::FromJson(record.input).value_or(Value());
+  const Value* about = input.Find("about");
+  if (!about) return input;
+  const RunId id = about->ToInt().value_or(0);
+  Value body = *input.Find("body");
+  body.Set("run", id == 0 ? Value() : Value::String(WriteRunId(id, database.id())));
+  body.Set("logs", LastLines(database, id));
+  return Value::Object({{"body", std::move(body)}});
+}
+
+}  // namespace cronwright::engine

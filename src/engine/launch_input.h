@@ -1,0 +1,13 @@
+#pragma once
+
+#include "expr/value.h"
+#include "model/record.h"
+#include "store/database.h"
+
+namespace cronwright::engine {
+
+/// A record's input as a Launch has it. An alert's body gains the id and the last log lines of the
+/// run that it is about.
+expr::Value LaunchInputOf(store::Database& database, const Record& record);
+
+}  // namespace cronwright::engine

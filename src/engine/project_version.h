@@ -1,0 +1,42 @@
+#pragma once
+
+#include <future>
+
+#include "engine/hooks.h"
+#include "store/database.h"
+#include "store/projects.h"
+
+namespace cronwright::engine {
+
+/// Keeps one project's deployed version loaded, without holding up the ticks of other projects.
+class ProjectVersion {
+ public:
+  ProjectVersion(store::Database& database, const Hooks& hooks)
+      : database_(database), hooks_(hooks) {}
+
+  /// Takes a version that is loaded already.
+  void Provide(ProjectPtr project, int64_t version);
+
+  /// Gives whether the deployed version is ready, and starts loading it if not. If it will not
+  /// load here, that becomes the project's problem; a leader also deploys the last good one again.
+  StatusOr<bool> Follow(const store::StoredProject& stored, bool leading);
+
+  /// Whether Follow has something new to say.
+  bool has_news() const;
+
+  const ProjectPtr& project() const { return project_; }
+  int64_t version() const { return version_; }
+
+ private:
+  Status Reject(const store::StoredProject& stored, const Status& cause, bool leading);
+
+  store::Database& database_;
+  const Hooks& hooks_;
+  ProjectPtr project_;
+  int64_t version_ = 0;
+  int64_t attempted_version_ = 0;
+  std::future<StatusOr<ProjectPtr>> loading_;
+  std::future<void> loader_;
+};
+
+}  // namespace cronwright::engine

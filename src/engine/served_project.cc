@@ -1,0 +1,242 @@
+#include "engine/served_project.h"
+
+#include <algorithm>
+
+#include "engine/launch_input.h"
+#include "store/flows.h"
+#include "store/runs.h"
+
+namespace cronwright::engine {
+namespace {
+
+using store::Replica;
+
+// A crowd is claimed in growing batches, so that its first runs start while the rest commit.
+constexpr size_t kFirstBatch = 64;
+constexpr size_t kLargestBatch = 2048;
+constexpr int64_t kOffersPerTake = 256;
+
+// While nothing happens the store still learns this often that the project is being served.
+constexpr Duration kCheckpointInterval = absl::Seconds(30);
+
+bool IsWilling(const Replica& replica, std::string_view project) {
+  return replica.responsive && replica.state == Replica::State::kServing && replica.Serves(project);
+}
+
+}  // namespace
+
+ServedProject::ServedProject(std::string name, const Host& host)
+    : name_(std::move(name)), host_(host), version_(host.database, host.hooks) {}
+
+Status ServedProject::Sync(const store::StoredProject& stored, std::span<const Replica> replicas) {
+  if (stored.epoch != fence_.epoch) ForgetSchedule();
+  ready_ = false;
+  if (stored.deployed && host_.self.Serves(name_)) {
+    ASSIGN_OR_RETURN(ready_, version_.Follow(stored, stored.leader == host_.self.id));
+  }
+  if (!ready_) {
+    ForgetSchedule();
+    return OkStatus();
+  }
+  if (stored.revision != revision_) {
+    ASSIGN_OR_RETURN(secrets_, host_.hooks.load_secrets(name_));
+    if (scheduler_) {
+      ASSIGN_OR_RETURN(auto pauses,
+                       store::ListPauses(host_.database, name_, stored.accounted_through));
+      scheduler_->SetPauses(std::move(pauses));
+    }
+    revision_ = stored.revision;
+  }
+  if (!scheduler_ && MayLead(stored, replicas)) RETURN_IF_ERROR(Lead(stored, replicas));
+  if (!scheduler_) return OkStatus();
+
+  if (host_.self.state != Replica::State::kServing) scheduler_->Hold();
+  // Replicas on one machine gain nothing by sharing, so there the others only stand by.
+  const bool shares = host_.database.backend().lease().has_value();
+  sharers_ = 1 + std::ranges::count_if(replicas, [&](const Replica& replica) {
+               return shares && replica.id != host_.self.id && IsWilling(replica, name_);
+             });
+  return ReadNotices();
+}
+
+bool ServedProject::MayLead(const store::StoredProject& stored,
+                            std::span<const Replica> replicas) const {
+  if (stored.leader == host_.self.id) return true;
+  const auto leader = std::ranges::find(replicas, stored.leader, &Replica::id);
+  return host_.self.state == Replica::State::kServing &&
+         (leader == replicas.end() || !IsWilling(*leader, name_));
+}
+
+Status ServedProject::Lead(const store::StoredProject& stored, std::span<const Replica> replicas) {
+  store::Database& database = host_.database;
+  ASSIGN_OR_RETURN(fence_, store::Lead(database, stored, host_.self.id));
+  const Duration ahead = stored.accounted_through - database.Now();
+  if (ahead > kMaxClockStepBack) RETURN_IF_ERROR(store::Rewind(database, fence_, database.Now()));
+  // A run that has ended here must not be taken for one that was cut off.
+  RETURN_IF_ERROR(RecordEnds());
+  ASSIGN_OR_RETURN(ProjectState state, store::LoadState(database, fence_));
+
+  scheduler::Takeover takeover{.now = database.Now(),
+                               .serving_since = host_.self.since,
+                               .is_new_leader = stored.leader != host_.self.id};
+  for (const Replica& replica : replicas) {
+    takeover.live_replicas.push_back(replica.id);
+    if (replica.id != host_.self.id && replica.responsive && replica.Serves(name_)) {
+      takeover.serving_since = std::min(takeover.serving_since, replica.since);
+    }
+  }
+  // Such a claim was committed, but the reply was lost and the run never started.
+  for (Record& record : state.open) {
+    if (record.replica != host_.self.id || runs_.contains(record.id)) continue;
+    RETURN_IF_ERROR(store::GiveBack(database, record.id, host_.self.id, 0));
+    record.status = RunStatus::kQueued;
+    record.started_at.reset();
+    record.replica = 0;
+  }
+  scheduler_ =
+      std::make_unique<scheduler::Scheduler>(version_.project(), std::move(state), takeover);
+  notices_.clear();
+  Checkpoint();
+  if (ahead > kMaxClockStepBack) {
+    const std::string reason = fmt::format("the clock was {} ahead and has been set back",
+                                           WriteDuration(absl::Trunc(ahead, absl::Minutes(1))));
+    host_.hooks.tell(fmt::format("{}: {}", name_, reason));
+    scheduler_->NoteClockCorrected(reason);
+  }
+  return OkStatus();
+}
+
+Status ServedProject::ReadNotices() {
+  // Those in hand are still in the store, and none may be observed twice.
+  if (!notices_.empty()) RETURN_IF_ERROR(Advance());
+  ASSIGN_OR_RETURN(notices_, store::ReadNotices(host_.database, name_));
+  const Time now = host_.database.Now();
+  for (const store::Notice& notice : notices_) {
+    if (notice.status == notice.record.status) scheduler_->Observe(notice.record, now);
+  }
+  return OkStatus();
+}
+
+void ServedProject::NoteDowntime() {
+  if (scheduler_) scheduler_->NoteDowntimeUntil(host_.self.since);
+}
+
+// Gives the scheduler the ends of its runs, and writes all others to the store for the leader.
+Status ServedProject::RecordEnds() {
+  if (runs_.reports().empty()) return OkStatus();
+  std::vector<Record> ends;
+  for (const Report& report : runs_.reports()) {
+    if (!report.outcome || (scheduler_ && scheduler_->Finish(report.id, *report.outcome))) continue;
+    ends.push_back(runs_.EndOf(report));
+  }
+  if (scheduler_ && ends.empty()) return OkStatus();
+  RETURN_IF_ERROR(host_.database.Transaction([&] {
+    RETURN_IF_ERROR(store::WriteLogs(host_.database, runs_.reports()));
+    return store::EndRuns(host_.database, name_, ends);
+  }));
+  if (!scheduler_) runs_.Settle();
+  return OkStatus();
+}
+
+Status ServedProject::Advance() {
+  const Time now = host_.database.Now();
+  if (scheduler_ && scheduler_->accounted_through() - now > kMaxClockStepBack) {
+    return absl::AbortedError("the clock has been set back");
+  }
+  RETURN_IF_ERROR(RecordEnds());
+  if (!scheduler_) return OkStatus();
+  size_t batch = kFirstBatch;
+  do {
+    RETURN_IF_ERROR(Decide(batch));
+    batch = std::min(batch * 4, kLargestBatch);
+  } while (scheduler_->NextDue() <= now);
+  return OkStatus();
+}
+
+Status ServedProject::Decide(size_t max_ticks) {
+  decided_ = std::chrono::steady_clock::now();
+  const Time now = host_.database.Now();
+  const scheduler::Decisions decisions = scheduler_->Advance(now, max_ticks);
+  if (decisions.empty() && runs_.reports().empty() && notices_.empty() &&
+      absl::AbsDuration(now - committed_at_) < kCheckpointInterval) {
+    return OkStatus();
+  }
+  const bool has_offers = ShareOut(decisions);
+  ASSIGN_OR_RETURN(
+      const std::vector<size_t> refused,
+      store::Commit(host_.database, fence_, decisions.changes, runs_.reports(), notices_));
+  scheduler_->Committed(decisions, refused);
+  committed_at_ = now;
+  runs_.Settle();
+  notices_.clear();
+
+  std::vector<Launch> launches;
+  launches.reserve(decisions.starts.size());
+  for (const scheduler::JobPtr& job : decisions.starts) {
+    if (job->phase != scheduler::Job::Phase::kActive || job->record.replica == kAnyReplica)
+      continue;
+    launches.push_back(Begin(job->record, job->flow->definition, job->entry,
+                             job->flow->stored.health.last_success_tick));
+  }
+  if (!launches.empty()) host_.executor.Start(std::move(launches));
+  if (has_offers) host_.database.WakeServers();
+  for (const scheduler::Stop& stop : decisions.stops) RETURN_IF_ERROR(StopRun(stop));
+  return OkStatus();
+}
+
+// Keeps this replica's share of the starts and puts the rest on offer.
+bool ServedProject::ShareOut(const scheduler::Decisions& decisions) {
+  bool has_offers = false;
+  for (const scheduler::JobPtr& job : decisions.starts) {
+    Record& record = job->record;
+    record.replica = turn_++ % sharers_ == 0 ? host_.self.id : kAnyReplica;
+    if (record.replica != kAnyReplica) continue;
+    record.status = RunStatus::kQueued;
+    record.started_at.reset();
+    has_offers = true;
+  }
+  return has_offers;
+}
+
+Status ServedProject::StopRun(const scheduler::Stop& stop) {
+  const RunId id = stop.job->record.id;
+  if (!runs_.contains(id)) return store::Cancel(host_.database, name_, id, stop.reason).status();
+  host_.executor.Stop(id, RunStatus::kCancelled, stop.reason);
+  return OkStatus();
+}
+
+Status ServedProject::TakeOffers() {
+  if (!ready_ || host_.self.state != Replica::State::kServing) return OkStatus();
+  while (true) {
+    decided_ = std::chrono::steady_clock::now();
+    ASSIGN_OR_RETURN(const std::vector<store::TakenRun> taken,
+                     store::TakeOffers(host_.database, name_, version_.version(), host_.self.id,
+                                       kOffersPerTake));
+    if (taken.empty()) return OkStatus();
+    std::vector<Launch> launches;
+    for (const store::TakenRun& run : taken) {
+      const Flow* flow = version_.project()->FindFlow(run.flow);
+      launches.push_back(Begin(run.record, flow, flow->EntryFor(run.entry), run.last_success_tick));
+    }
+    host_.executor.Start(std::move(launches));
+    if (std::ssize(taken) < kOffersPerTake) return OkStatus();
+  }
+}
+
+Launch ServedProject::Begin(const Record& record, const Flow* flow, const Entry* entry,
+                            std::optional<Time> last_success) {
+  runs_.Add(record);
+  return {.id = record.id,
+          .project = version_.project(),
+          .secrets = secrets_,
+          .flow = flow,
+          .entry = entry,
+          .kind = record.kind,
+          .fire_at = record.scheduled_at,
+          .last_success_at = last_success,
+          .initiator = record.initiator,
+          .input = LaunchInputOf(host_.database, record),
+          .started = decided_};
+}
+
+}  // namespace cronwright::engine

@@ -1,0 +1,167 @@
+#include "engine/server.h"
+
+#include <array>
+#include <chrono>
+
+#include <unistd.h>
+
+#include "base/text.h"
+
+namespace cronwright::engine {
+namespace {
+
+using Steady = std::chrono::steady_clock;
+
+// Waking this often is how a suspend or a step of the clock is noticed.
+constexpr Duration kLongestWait = absl::Seconds(1);
+constexpr Duration kBriefWait = absl::Milliseconds(20);
+constexpr Duration kSmallestClockStep = absl::Seconds(2);
+
+// A reload waits for a gap between ticks, but not for long.
+constexpr Duration kReloadSlack = absl::Milliseconds(300);
+constexpr Duration kReloadPatience = absl::Seconds(2);
+
+// How long interrupted runs get to end, and their records to be written.
+constexpr Duration kLastWords = absl::Seconds(5);
+
+store::Replica Self(const ServerOptions& options) {
+  std::array<char, 256> host{};
+  gethostname(host.data(), host.size() - 1);
+  store::Replica self{.name = fmt::format("{}:{}", host.data(), getpid()), .since = options.since};
+  for (const ServedPath& path : options.paths) self.projects.push_back(path.loaded.project->name);
+  return self;
+}
+
+}  // namespace
+
+Server::Server(store::Database& database, ServerOptions options)
+    : database_(database),
+      options_(std::move(options)),
+      out_(STDOUT_FILENO),
+      err_(STDERR_FILENO),
+      values_(options_.store_address),
+      runner_(std::make_unique<runner::Runner>(
+          runner::Runner::Options{.surroundings = {.store_id = database.id(),
+                                                   .durable_values = &values_,
+                                                   .out = &out_,
+                                                   .err = &err_,
+                                                   .echo_output = options_.echo},
+                                  .echo_outcomes = options_.echo,
+                                  .waker = &waker_})),
+      engine_(database, *runner_, MakeHooks(), Self(options_)) {
+  for (const ServedPath& path : std::exchange(options_.paths, {})) {
+    const ProjectPtr& project = path.loaded.project;
+    engine_.Provide(project, path.version, project->name);
+    watched_.push_back({Reloader(path.path, options_.load, path.loaded), project->name});
+  }
+}
+
+Hooks Server::MakeHooks() {
+  return {.load = [load = options_.load](ProjectFiles files) -> StatusOr<ProjectPtr> {
+            config::Loaded loaded = config::LoadFiles(std::move(files), load);
+            if (!loaded.project) return Invalid("{}", Trim(config::Render(loaded.diagnostics)));
+            return std::move(loaded.project);
+          },
+          .load_secrets = options_.load_secrets,
+          .tell = [this](std::string_view message) { Tell(message); },
+          .wake = [this] { waker_.Ring(); }};
+}
+
+void Server::Tell(std::string_view message) { err_.Print(fmt::format("cronwright: {}", message)); }
+
+Status Server::Run() {
+  for (bool reloading = false; Signals::stops() == 0; reloading = Reload()) {
+    Turn(reloading ? kBriefWait : kLongestWait);
+  }
+  const Status status = Stop();
+  out_.Flush(absl::Seconds(1));
+  err_.Flush(absl::Seconds(1));
+  return status;
+}
+
+void Server::Turn(Duration longest_wait) {
+  if (database_.TakeWake()) engine_.Wake();
+  const Time next = engine_.Step();
+  // PostgreSQL's notifications may have come in along with the replies.
+  if (database_.TakeWake()) return engine_.Wake();
+
+  const Time before = database_.Now();
+  const Steady::time_point steady_before = Steady::now();
+  const bool stopped = Signals::stops() > 0 && engine_.idle();
+  waker_.Wait(stopped ? absl::ZeroDuration() : std::min(next - before, longest_wait),
+              {database_.wake_fd()});
+  const Duration passed = database_.Now() - before;
+  if (passed > scheduler::kMaxLiveLateness ||
+      passed - absl::FromChrono(Steady::now() - steady_before) > kSmallestClockStep) {
+    engine_.NoteDowntime();
+  }
+}
+
+// Gives whether a reload is under way.
+bool Server::Reload() {
+  const Time now = database_.Now();
+  const bool has_room = engine_.NextDue() - now > kReloadSlack;
+  // Looking at files is left for after the ticks that are due.
+  if (engine_.NextDue() <= now) engine_.Step();
+  const bool forced = Signals::TakeHangUp();
+  bool busy = false;
+  for (Watched& watched : watched_) {
+    if (auto loaded = watched.reloader.Poll(forced)) {
+      if (!watched.pending) watched.pending_since = now;
+      watched.pending = std::move(loaded);
+    }
+    const bool overdue = absl::AbsDuration(now - watched.pending_since) > kReloadPatience;
+    if (watched.pending && (has_room || overdue) && engine_.trouble().ok() && Apply(watched).ok()) {
+      watched.pending.reset();
+    }
+    busy |= watched.pending || watched.reloader.busy();
+  }
+  return busy;
+}
+
+// Fails only where the store does, and is then tried again.
+Status Server::Apply(Watched& watched) {
+  const ProjectPtr& project = watched.pending->project;
+  const StatusOr<std::optional<int64_t>> version =
+      project ? options_.redeploy(*project, watched.project)
+              : Invalid("{}", Trim(config::Render(watched.pending->diagnostics)));
+  if (absl::IsInvalidArgument(version.status())) {
+    const std::string problem =
+        fmt::format("a reload was rejected, and the last good version runs on:\n{}",
+                    MessageOf(version.status()));
+    RETURN_IF_ERROR(store::SetProblem(database_, watched.project, problem));
+    Tell(fmt::format("{}: {}", watched.project, problem));
+    return OkStatus();
+  }
+  RETURN_IF_ERROR(version.status());
+  if (!*version) {
+    Tell(fmt::format("{} is undeployed, so its changed files are left alone", watched.project));
+    return OkStatus();
+  }
+  engine_.Provide(project, **version, watched.project);
+  watched.project = project->name;
+  Tell(fmt::format("reloaded {} (version {})", project->name, **version));
+  return OkStatus();
+}
+
+Status Server::Stop() {
+  engine_.BeginStopping();
+  const auto wait_for_runs = [this](Duration limit, int stops) {
+    const auto deadline = Steady::now() + absl::ToChronoMilliseconds(limit);
+    do {
+      Turn(kBriefWait);
+    } while (!engine_.idle() && Steady::now() < deadline && Signals::stops() <= stops);
+  };
+  if (!engine_.idle()) {
+    Tell(fmt::format("stopping; runs have {} to finish, or until a second signal",
+                     WriteDuration(options_.grace)));
+  }
+  wait_for_runs(options_.grace, 1);
+  engine_.InterruptRuns("its server was stopped");
+  wait_for_runs(kLastWords, Signals::stops());
+  engine_.Leave();
+  if (engine_.idle()) return OkStatus();
+  return Failure("stopped with runs not on record; the next server marks them interrupted");
+}
+
+}  // namespace cronwright::engine

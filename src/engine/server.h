@@ -1,0 +1,79 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "config/load.h"
+#include "engine/engine.h"
+#include "engine/reloader.h"
+#include "engine/signals.h"
+#include "io/waker.h"
+#include "runner/runner.h"
+#include "store/values.h"
+
+namespace cronwright::engine {
+
+struct ServedPath {
+  std::string path;
+  /// As it was loaded and deployed at the start.
+  config::Loaded loaded;
+  int64_t version = 0;
+};
+
+struct ServerOptions {
+  std::string store_address;
+  config::LoadOptions load;
+  /// None: all that is deployed.
+  std::vector<ServedPath> paths;
+  /// From when ticks count as live; before the paths were deployed.
+  Time since;
+  Duration grace = absl::Seconds(10);
+  /// Print commands' output and each outcome.
+  bool echo = false;
+  /// Deploys a reloaded path in place of the project `replaces` and gives its version, or nothing
+  /// if that has been undeployed since.
+  std::function<StatusOr<std::optional<int64_t>>(const Project&, const std::string& replaces)>
+      redeploy;
+  decltype(Hooks::load_secrets) load_secrets;
+};
+
+/// The serving process: an engine on the real clock, with a runner, signals and reloading.
+class Server {
+ public:
+  Server(store::Database& database, ServerOptions options);
+
+  /// Serves until SIGTERM or SIGINT. Fails if it had to leave runs off the record.
+  Status Run();
+
+ private:
+  struct Watched {
+    Reloader reloader;
+    std::string project;
+    /// Loaded, and waiting for a quiet moment or for the store.
+    std::optional<config::Loaded> pending;
+    Time pending_since;
+  };
+
+  Hooks MakeHooks();
+  void Turn(Duration longest_wait);
+  bool Reload();
+  Status Apply(Watched& watched);
+  Status Stop();
+  void Tell(std::string_view message);
+
+  store::Database& database_;
+  ServerOptions options_;
+  runner::Console out_;
+  runner::Console err_;
+  io::Waker waker_;
+  Signals signals_{waker_};
+  store::DurableValues values_;
+  std::unique_ptr<runner::Runner> runner_;
+  Engine engine_;
+  std::vector<Watched> watched_;
+};
+
+}  // namespace cronwright::engine

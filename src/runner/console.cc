@@ -1,0 +1,52 @@
+#include "runner/console.h"
+
+#include <thread>
+
+#include "base/file.h"
+#include "base/text.h"
+
+namespace cronwright::runner {
+
+Console::~Console() {
+  const std::lock_guard lock(state_->mutex);
+  state_->closed = true;
+  state_->changed.notify_all();
+}
+
+void Console::Print(std::string_view line) {
+  const std::lock_guard lock(state_->mutex);
+  if (!std::exchange(state_->started, true)) std::thread(Write, state_).detach();
+  if (state_->backlog.size() > kMaxBacklog) {
+    ++state_->dropped;
+    return;
+  }
+  if (state_->backlog.empty()) state_->changed.notify_all();
+  state_->backlog.append(line).push_back('\n');
+}
+
+void Console::Flush(Duration limit) {
+  std::unique_lock lock(state_->mutex);
+  state_->changed.wait_for(lock, absl::ToChronoMilliseconds(limit),
+                           [this] { return state_->backlog.empty() && !state_->writing; });
+}
+
+void Console::Write(const std::shared_ptr<State>& state) {
+  std::unique_lock lock(state->mutex);
+  while (true) {
+    state->changed.wait(lock, [&] { return state->closed || !state->backlog.empty(); });
+    if (state->backlog.empty()) return;
+    std::string text = std::exchange(state->backlog, {});
+    if (const int64_t dropped = std::exchange(state->dropped, 0); dropped > 0) {
+      text += fmt::format("[{} dropped: nothing was reading them]\n", Count(dropped, "line"));
+    }
+    state->writing = true;
+    lock.unlock();
+    // The run's own log has every line, so a closed output loses nothing.
+    WriteAll(state->fd, "the output", text).IgnoreError();
+    lock.lock();
+    state->writing = false;
+    state->changed.notify_all();
+  }
+}
+
+}  // namespace cronwright::runner

@@ -1,0 +1,160 @@
+// A run as a whole, and the services that it gives its blocks.
+
+#include "runner/flow_run.h"
+
+#include <algorithm>
+
+#include "base/utf8.h"
+#include "expr/json.h"
+#include "io/event_loop.h"
+
+namespace cronwright::runner {
+namespace {
+
+using expr::Value;
+
+constexpr size_t kMaxReasonBytes = 4096;
+constexpr size_t kMaxStoredValueBytes = size_t{16} << 20;
+
+// Any database takes this as text.
+std::string AsReason(const std::string& message) {
+  std::string reason = ToValidUtf8(Abbreviate(message, kMaxReasonBytes));
+  std::ranges::replace(reason, '\0', ' ');
+  return reason;
+}
+
+}  // namespace
+
+FlowRun::FlowRun(Launch launch, std::shared_ptr<ProjectContext> context,
+                 const Surroundings& surroundings)
+    : launch_(std::move(launch)), context_(std::move(context)), surroundings_(surroundings) {}
+
+io::Task<Outcome> FlowRun::Complete() {
+  yielded_at_ = Now();
+  co_return OutcomeOf(co_await RunWhole());
+}
+
+io::Task<Status> FlowRun::RunWhole() {
+  std::optional<io::Deadline> deadline;
+  if (flow().timeout) limit_ = &deadline.emplace(&cancellation_, *flow().timeout);
+  Frame frame{.run = this, .cancellation = limit_};
+  Status status = co_await Prepare(frame);
+  if (status.ok()) status = co_await io::Guarded(RunFlow(flow(), frame));
+  (co_await one_way_calls_.Join()).IgnoreError();
+  co_return status;
+}
+
+io::Task<Status> FlowRun::Prepare(Frame& frame) {
+  const Source* source = launch_.entry ? launch_.entry->source.get() : nullptr;
+  if (source && !source->run_as_secret.empty()) {
+    StatusOr<std::string> user = launch_.secrets->UserFor(source->run_as_secret);
+    if (!user.ok()) co_return Annotate(user.status(), "runAs");
+    user_ = *std::move(user);
+  }
+
+  static const Value kNoVariables = Value::Map();
+  const Value& arguments = source ? source->arguments : flow().arguments;
+  frame.vars = arguments.is_map() ? arguments : kNoVariables;
+  if (const Value* given = launch_.input.Find("vars")) {
+    for (const auto& [name, value] : given->AsMap()) frame.vars.Set(name, value);
+  }
+
+  if (const Value* body = launch_.input.Find("body")) {
+    frame.body = *body;
+  } else if (source && source->payload) {
+    StatusOr<Value> payload = co_await EvaluateIn(*source->payload, nullptr);
+    if (!payload.ok()) co_return Annotate(payload.status(), "payload");
+    frame.SetBody(*std::move(payload));
+  }
+  co_return OkStatus();
+}
+
+void FlowRun::Stop(RunStatus status, const std::string& reason) {
+  if (!cancellation_.cancelled()) stopped_as_ = status;
+  cancellation_.Cancel(absl::CancelledError(reason));
+}
+
+Outcome FlowRun::OutcomeOf(const Status& status) const {
+  Outcome outcome{.elapsed = absl::FromChrono(std::chrono::steady_clock::now() - launch_.started)};
+  if (user_ != kSystemUser) outcome.user = user_;
+  if (status.ok()) return outcome;
+  const bool stopped = cancellation_.cancelled();
+  outcome.status = stopped                            ? stopped_as_
+                   : absl::IsDeadlineExceeded(status) ? RunStatus::kTimedOut
+                                                      : RunStatus::kFailed;
+  outcome.reason = AsReason(Mask(MessageOf(stopped ? cancellation_.status() : status)));
+  return outcome;
+}
+
+Report FlowRun::TakeReport(std::optional<Outcome> outcome) {
+  return {launch_.id, reports_++, log_.Take(outcome.has_value()), std::move(outcome)};
+}
+
+io::Task<StatusOr<Value>> FlowRun::Evaluate(const expr::Program& program, const Frame& frame) {
+  return EvaluateIn(program, &frame);
+}
+
+io::Task<StatusOr<Value>> FlowRun::EvaluateIn(const expr::Program& program, const Frame* frame) {
+  RunBindings bindings(variables_, frame);
+  StatusOr<Value> result = program.Evaluate(bindings, expr::kQuickCost);
+  if (expr::IsOverBudget(result.status())) {
+    bindings.Settle();
+    result = co_await io::Offload([&] { return program.Evaluate(bindings); });
+  }
+  if (result.ok()) co_return result;
+  evaluation_failed_ = true;
+  co_return Failure("{} in `{}`", MessageOf(result.status()),
+                    Abbreviate(Mask(program.source()), 200));
+}
+
+void FlowRun::Log(LogKind kind, std::string_view text) {
+  LogEntry entry{.at = Now(), .kind = kind, .text = Mask(text)};
+  if (kind == LogKind::kPlan) {
+    left_out_action_ = true;
+    surroundings_.out->Print("[dry run] " + entry.text);
+  } else if (surroundings_.echo_output && (kind == LogKind::kStdout || kind == LogKind::kStderr)) {
+    surroundings_.out->Print(entry.text);
+  }
+  AddToLog(std::move(entry));
+}
+
+void FlowRun::AddToLog(LogEntry entry) {
+  const bool had_news = log_.has_news();
+  log_.Add(std::move(entry));
+  if (!had_news && log_.has_news()) surroundings_.on_log(launch_.id);
+}
+
+void FlowRun::Print(Stream stream, std::string_view line) {
+  (stream == Stream::kStdout ? surroundings_.out : surroundings_.err)->Print(Mask(line));
+}
+
+StatusOr<std::shared_ptr<Connection>> FlowRun::Connect(const Connector& connector) {
+  return context_->Connect(connector, user_);
+}
+
+io::Task<StatusOr<std::optional<Value>>> FlowRun::ReadValue(ValueAddress address) {
+  CO_RETURN_IF_ERROR(launch_.secrets->CheckStore(address.store, user_));
+  ValueStore* values =
+      address.durable ? surroundings_.durable_values : surroundings_.volatile_values;
+  co_return co_await io::Offload([&]() -> StatusOr<std::optional<Value>> {
+    ASSIGN_OR_RETURN(const auto json, values->Read({project().name, address.store, address.key}));
+    if (!json) return std::nullopt;
+    return expr::FromJson(*json);
+  });
+}
+
+io::Task<Status> FlowRun::WriteValue(ValueAddress address, std::optional<Value> value,
+                                     std::optional<Duration> time_to_live) {
+  CO_RETURN_IF_ERROR(launch_.secrets->CheckStore(address.store, user_));
+  ValueStore* values =
+      address.durable ? surroundings_.durable_values : surroundings_.volatile_values;
+  co_return co_await io::Offload([&] {
+    const auto json = value ? std::optional(expr::ToJson(*value)) : std::nullopt;
+    if (json && json->size() > kMaxStoredValueBytes) {
+      return Failure("a stored value may take at most {} MiB as JSON", kMaxStoredValueBytes >> 20);
+    }
+    return values->Write({project().name, address.store, address.key}, json, time_to_live);
+  });
+}
+
+}  // namespace cronwright::runner

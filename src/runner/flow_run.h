@@ -1,0 +1,97 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "io/cancellation.h"
+#include "io/task.h"
+#include "model/block.h"
+#include "model/executor.h"
+#include "model/value_store.h"
+#include "runner/console.h"
+#include "runner/project_context.h"
+#include "runner/run_log.h"
+#include "runner/variables.h"
+
+namespace cronwright::runner {
+
+/// What all runs of a process share. Everything it points to outlives them.
+struct Surroundings {
+  std::string store_id;
+  ValueStore* durable_values = nullptr;
+  ValueStore* volatile_values = nullptr;
+  Console* out = nullptr;
+  Console* err = nullptr;
+  /// Print commands' output as well as logging it.
+  bool echo_output = false;
+  bool dry_run = false;
+  /// Called when a run's log has news after it had none.
+  std::function<void(RunId)> on_log;
+};
+
+/// One run, from its payload to its outcome. For the event loop.
+class FlowRun : public Run {
+ public:
+  /// How deep blocks may nest, counted through calls of other flows.
+  static constexpr int kMaxDepth = 200;
+
+  FlowRun(Launch launch, std::shared_ptr<ProjectContext> context, const Surroundings& surroundings);
+
+  io::Task<Outcome> Complete();
+  void Stop(RunStatus status, const std::string& reason);
+
+  /// The log since the last report.
+  Report TakeReport(std::optional<Outcome> outcome);
+  const Launch& launch() const { return launch_; }
+
+  const Project& project() const override { return *launch_.project; }
+  const Flow& flow() const override { return *launch_.flow; }
+  std::string id() const override { return WriteRunId(launch_.id, surroundings_.store_id); }
+  Time fire_at() const override { return launch_.fire_at; }
+  const std::string& correlation_id() const override { return variables_.correlation_id(); }
+  bool dry_run() const override { return surroundings_.dry_run; }
+
+  io::Task<StatusOr<expr::Value>> Evaluate(const expr::Program& program,
+                                           const Frame& frame) override;
+  io::Task<Status> Execute(const Steps& steps, Frame& frame) override;
+  io::Task<Status> Call(const Flow& flow, Frame& frame) override;
+  void CallOneWay(const Flow& flow, Frame frame) override;
+  void Log(LogKind kind, std::string_view text) override;
+  void Print(Stream stream, std::string_view line) override;
+  std::string Mask(std::string_view text) const override { return context_->masker().Mask(text); }
+  StatusOr<std::shared_ptr<Connection>> Connect(const Connector& connector) override;
+  io::Task<StatusOr<std::optional<expr::Value>>> ReadValue(ValueAddress address) override;
+  io::Task<Status> WriteValue(ValueAddress address, std::optional<expr::Value> value,
+                              std::optional<Duration> time_to_live) override;
+
+ private:
+  io::Task<Status> RunWhole();
+  io::Task<Status> Prepare(Frame& frame);
+  io::Task<Status> RunFlow(const Flow& flow, Frame& frame);
+  io::Task<Status> RunOneWay(const Flow& flow, Frame frame);
+  io::Task<Status> RunWithRetries(const Step& step, Frame& frame);
+  io::Task<StatusOr<expr::Value>> EvaluateIn(const expr::Program& program, const Frame* frame);
+  Status NoteEnd(const Step& step, Frame& frame, Time began, const Status& status);
+  void AddToLog(LogEntry entry);
+  Outcome OutcomeOf(const Status& status) const;
+
+  const Launch launch_;
+  const std::shared_ptr<ProjectContext> context_;
+  const Surroundings& surroundings_;
+  std::string user_ = kSystemUser;
+  RunVariables variables_{launch_, surroundings_.store_id, user_};
+  io::Cancellation cancellation_;
+  /// The run's own, which includes its timeout.
+  io::Cancellation* limit_ = &cancellation_;
+  io::TaskGroup one_way_calls_;
+  RunLog log_;
+  Time yielded_at_;
+  RunStatus stopped_as_ = RunStatus::kCancelled;
+  int reports_ = 0;
+  /// In a dry run: an action was left out, and since the latest block began an expression failed.
+  bool left_out_action_ = false;
+  bool evaluation_failed_ = false;
+};
+
+}  // namespace cronwright::runner

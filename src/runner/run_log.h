@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <list>
+#include <string>
+
+#include "model/log.h"
+
+namespace cronwright::runner {
+
+/// A run's log on its way to the store. Of a long one it keeps the beginning and the end, where
+/// the cause of a failure usually is.
+class RunLog {
+ public:
+  static constexpr size_t kHeadBytes = 768 << 10;
+  static constexpr size_t kTailBytes = 256 << 10;
+  static constexpr size_t kLineBytes = 16 << 10;
+
+  void Add(LogEntry entry);
+
+  bool has_news() const { return !chunk_.empty(); }
+
+  /// What has come since the last call, encoded. The tail is held back until `at_end`.
+  std::string Take(bool at_end);
+
+ private:
+  std::string chunk_;
+  size_t head_size_ = 0;
+  std::list<LogEntry> tail_;
+  size_t tail_size_ = 0;
+  int64_t left_out_ = 0;
+};
+
+}  // namespace cronwright::runner

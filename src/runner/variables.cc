@@ -1,0 +1,95 @@
+#include "runner/variables.h"
+
+#include "model/project.h"
+#include "model/variables.h"
+
+namespace cronwright::runner {
+namespace {
+
+using expr::Value;
+
+Value TimestampOrNull(std::optional<Time> time) { return time ? Value::Timestamp(*time) : Value(); }
+
+template <typename Make>
+const Value& Once(Value& slot, Make make) {
+  if (slot.is_null()) slot = make();
+  return slot;
+}
+
+}  // namespace
+
+const std::string& RunVariables::correlation_id() const {
+  static const std::string kNone;
+  return launch_.entry ? launch_.entry->source->correlation_id : kNone;
+}
+
+const Value& RunVariables::Event() {
+  return Once(event_, [this] {
+    const Entry* entry = launch_.entry;
+    const schedule::Timetable* timetable = entry ? &entry->timetable : nullptr;
+    return Value::Object(
+        {{"fireAt", Value::Timestamp(launch_.fire_at)},
+         {"previousFireAt",
+          entry ? TimestampOrNull(timetable->Previous(launch_.fire_at)) : Value()},
+         {"lastSuccessAt", TimestampOrNull(launch_.last_success_at)},
+         {"spec", entry ? Value::String(timetable->expression()) : Value()},
+         {"timezone",
+          Value::String(entry ? timetable->zone_name() : launch_.project->files.timezone)},
+         {"source", Value::String(entry ? std::string_view(entry->source->name) : "")},
+         {"kind", Value::String(NameOf(launch_.kind))}});
+  });
+}
+
+const Value& RunVariables::EventId() {
+  return Once(event_id_, [this] { return Value::String(WriteRunId(launch_.id, store_id_)); });
+}
+
+const Value& RunBindings::Variable(int slot) {
+  if (!frame_) return OfPayload(slot);
+  switch (static_cast<BlockVariable>(slot)) {
+    case BlockVariable::kBody:
+      return frame_->body;
+    case BlockVariable::kVars:
+      return frame_->vars;
+    case BlockVariable::kEnv:
+      return run_.launch().project->env;
+    case BlockVariable::kEventId:
+      return frame_->event_id.is_null() ? run_.EventId() : frame_->event_id;
+    case BlockVariable::kCorrelationId:
+      return Once(correlation_id_, [this] { return Value::String(run_.correlation_id()); });
+    case BlockVariable::kNow:
+      return Once(now_, [] { return Value::Timestamp(Now()); });
+    case BlockVariable::kInitiator:
+      return Once(initiator_, [this] {
+        const std::string& asker = run_.launch().initiator;
+        return Value::String(run_.user() == kSystemUser && !asker.empty() ? asker : run_.user());
+      });
+    case BlockVariable::kEvent:
+      break;
+  }
+  return run_.Event();
+}
+
+const Value& RunBindings::OfPayload(int slot) {
+  switch (static_cast<PayloadVariable>(slot)) {
+    case PayloadVariable::kNow:
+      return Once(now_, [this] { return Value::Timestamp(run_.launch().fire_at); });
+    case PayloadVariable::kSettings:
+      return run_.launch().entry->source->settings;
+    case PayloadVariable::kEvent:
+      break;
+  }
+  return run_.Event();
+}
+
+StatusOr<Value> RunBindings::Secret(std::string_view name) {
+  ASSIGN_OR_RETURN(const std::string text, run_.launch().secrets->Read(name, run_.user()));
+  return Value::String(text);
+}
+
+void RunBindings::Settle() {
+  run_.Event();
+  run_.EventId();
+}
+
+}  // namespace cronwright::runner
