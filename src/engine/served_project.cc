@@ -19,10 +19,6 @@ constexpr int64_t kOffersPerTake = 256;
 // While nothing happens the store still learns this often that the project is being served.
 constexpr Duration kCheckpointInterval = absl::Seconds(30);
 
-bool IsWilling(const Replica& replica, std::string_view project) {
-  return replica.responsive && replica.state == Replica::State::kServing && replica.Serves(project);
-}
-
 }  // namespace
 
 ServedProject::ServedProject(std::string name, const Host& host)
@@ -54,7 +50,7 @@ Status ServedProject::Sync(const store::StoredProject& stored, std::span<const R
   // Replicas on one machine gain nothing by sharing, so there the others only stand by.
   const bool shares = host_.database.backend().lease().has_value();
   sharers_ = 1 + std::ranges::count_if(replicas, [&](const Replica& replica) {
-               return shares && replica.id != host_.self.id && IsWilling(replica, name_);
+               return shares && replica.id != host_.self.id && replica.WouldRun(name_);
              });
   return ReadNotices();
 }
@@ -64,7 +60,7 @@ bool ServedProject::MayLead(const store::StoredProject& stored,
   if (stored.leader == host_.self.id) return true;
   const auto leader = std::ranges::find(replicas, stored.leader, &Replica::id);
   return host_.self.state == Replica::State::kServing &&
-         (leader == replicas.end() || !IsWilling(*leader, name_));
+         (leader == replicas.end() || !leader->WouldRun(name_));
 }
 
 Status ServedProject::Lead(const store::StoredProject& stored, std::span<const Replica> replicas) {

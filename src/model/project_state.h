@@ -28,6 +28,7 @@ struct FlowHealth {
   /// Ticks that were missed and not yet backfilled, and when that was last found.
   int64_t missed = 0;
   std::optional<Time> missed_at;
+  std::string missed_reason;
   /// Ticks skipped for want of room, since the flow last kept up.
   int64_t dropped = 0;
   /// An alert has gone out, and its recovery has not.

@@ -40,6 +40,7 @@ Record Record::NextAttempt() const {
           // An alert stays one, so that its failure can never raise another.
           .kind = kind == RunKind::kAlert ? kind : RunKind::kRetry,
           .attempt = attempt + 1,
+          .first_attempt = chain(),
           .scheduled_at = scheduled_at,
           .initiator = initiator,
           .input = input};

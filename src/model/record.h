@@ -59,6 +59,8 @@ struct Record {
   int attempt = 1;
   /// Which of the flow's `retry.attempts` this is. A backfill or a manual retry starts again at 1.
   int try_number = 1;
+  /// The first attempt, on later ones of a run that is no tick.
+  RunId first_attempt = 0;
   int64_t count = 1;
   Time scheduled_at;
   /// Set if `count` is above 1.
@@ -77,6 +79,9 @@ struct Record {
   std::string input;
 
   Time last_instant() const { return last_scheduled_at.value_or(scheduled_at); }
+
+  /// With the entry and the instant, tells attempts at one thing from those at another.
+  RunId chain() const { return entry_id != 0 || first_attempt != 0 ? first_attempt : id; }
 
   /// A queued record for the same tick and input.
   Record NextAttempt() const;

@@ -1,0 +1,1 @@
+cronwright_module(operations PUBLIC scheduler store)

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "base/instants.h"
+
 namespace cronwright::scheduler {
 namespace {
 
 using Fate = Stretch::Fate;
-
-constexpr Duration kInstant = absl::Nanoseconds(1);
 
 struct Piece {
   Span span;
@@ -46,7 +46,7 @@ void AddStretch(const schedule::Timetable& timetable, Span span, Fate fate, cons
   if (!first || *first > span.until) return;
   stretches.push_back({.fate = fate,
                        .first = *first,
-                       .last = *timetable.Previous(span.until + kInstant),
+                       .last = *timetable.Previous(JustAfter(span.until)),
                        .count = timetable.Count(span.from, span.until),
                        .pause = pause});
 }
@@ -69,13 +69,13 @@ std::vector<Stretch> SplitDowntime(const schedule::Timetable& timetable, Span do
       continue;
     }
     for (; runs_left > 0; --runs_left) {
-      const std::optional<Time> tick = timetable.Previous(rest.until + kInstant);
+      const std::optional<Time> tick = timetable.Previous(JustAfter(rest.until));
       if (!tick || *tick <= std::max(rest.from, window_start)) break;
       stretches.push_back({.first = *tick, .last = *tick});
-      rest.until = *tick - kInstant;
+      rest.until = JustBefore(*tick);
     }
     // Where `max` has run out, that is the one reason that holds for the whole rest.
-    const std::optional<Time> newest = timetable.Previous(rest.until + kInstant);
+    const std::optional<Time> newest = timetable.Previous(JustAfter(rest.until));
     const bool too_old = newest && *newest <= window_start;
     AddStretch(timetable, rest, too_old ? Fate::kTooOld : Fate::kTooMany, nullptr, stretches);
   }

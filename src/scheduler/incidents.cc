@@ -97,6 +97,7 @@ void Incidents::Missed(FlowState& flow, const Record& stretch, Time now) {
   if (!health.ShowsMissed(now)) health.missed = 0;
   health.missed += stretch.count;
   health.missed_at = now;
+  health.missed_reason = stretch.reason;
   decisions_.Change(flow);
   Summarise(TroubleOf(flow, stretch));
 }

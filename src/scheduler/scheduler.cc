@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/instants.h"
+
 namespace cronwright::scheduler {
 namespace {
 
@@ -12,8 +14,6 @@ constexpr Duration kMinOutage = absl::Seconds(90);
 
 // How soon a flow is looked at again whose catch-up may yet end its being overdue.
 constexpr Duration kOverduePatience = absl::Minutes(1);
-
-Time WholeSecond(Time time) { return absl::FromUnixSeconds(absl::ToUnixSeconds(time)); }
 
 }  // namespace
 
@@ -170,8 +170,7 @@ Decisions Scheduler::Advance(Time now, size_t max_ticks) {
     }
     FireTimers(now);
 
-    const Time through =
-        due_.empty() ? now : std::min(now, due_.begin()->first - absl::Microseconds(1));
+    const Time through = due_.empty() ? now : std::min(now, JustBefore(due_.begin()->first));
     if (through - accounted_through_ > kMinOutage) {
       decisions_.changes.outage = Span{accounted_through_, through};
     }

@@ -219,6 +219,10 @@ StatusOr<Deployed> Deploy(Database& database, const Project& project, std::strin
     deployed.version = stored->version + (deployed.changed ? 1 : 0);
     RETURN_IF_ERROR(SetProblem(database, project.name, ""));
     if (!deployed.changed) return OkStatus();
+    if (!stored->deployed) {
+      // Runs that ended after the undeploy are not to be retried now.
+      RETURN_IF_ERROR(database.Run("DELETE FROM notices WHERE project = $1", {project.name}));
+    }
     return WriteVersion(database, project, {deployed.version, now, std::string(actor), digest});
   }));
   return deployed;

@@ -10,7 +10,7 @@ namespace {
 const std::string kSelectFlows =
     "SELECT f.id, f.project, f.name, f.deployed, f.active, f.deployed_at, f.success_within, "
     "f.pruned_through, h.last_success_tick, h.last_success_at, h.last_success_run, "
-    "h.last_failure_run, h.failures, h.missed, h.missed_at, h.dropped, h.alerted "
+    "h.last_failure_run, h.failures, h.missed, h.missed_at, h.missed_reason, h.dropped, h.alerted "
     "FROM flows f LEFT JOIN health h ON h.flow_id = f.id ";
 
 StoredFlow ReadFlow(Row& row) {
@@ -29,6 +29,7 @@ StoredFlow ReadFlow(Row& row) {
                      .failures = row.SmallInt(),
                      .missed = row.Int(),
                      .missed_at = row.MaybeInstant(),
+                     .missed_reason = row.Text(),
                      .dropped = row.Int(),
                      .alerted = row.Flag()}};
 }

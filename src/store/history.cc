@@ -119,6 +119,24 @@ StatusOr<std::vector<OpenCount>> CountOpenRuns(Database& database) {
       [](Row& row) { return OpenCount{row.Int(), static_cast<RunStatus>(row.Int()), row.Int()}; });
 }
 
+StatusOr<std::map<RunStatus, int64_t>> CountByStatus(Database& database, RunId first, RunId last) {
+  std::map<RunStatus, int64_t> counts;
+  RETURN_IF_ERROR(
+      database.Query("SELECT status, COUNT(*) FROM runs WHERE id BETWEEN $1 AND $2 GROUP BY status",
+                     {first, last}, [&](Row& row) {
+                       const auto status = static_cast<RunStatus>(row.Int());
+                       counts[status] = row.Int();
+                     }));
+  return counts;
+}
+
+StatusOr<bool> AwaitsLeader(Database& database, const NamedRecord& record) {
+  ASSIGN_OR_RETURN(const auto notice,
+                   database.Find("SELECT 1 FROM notices WHERE project = $1 AND run_id = $2 LIMIT 1",
+                                 {record.project, record.id}, &Row::Int));
+  return notice.has_value();
+}
+
 StatusOr<LogPage> ReadLog(Database& database, RunId id, int from_sequence) {
   LogPage page{.next_sequence = from_sequence};
   std::string chunks;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -50,6 +51,12 @@ struct OpenCount {
   int64_t count = 0;
 };
 StatusOr<std::vector<OpenCount>> CountOpenRuns(Database& database);
+
+/// Of the records with ids from `first` to `last`.
+StatusOr<std::map<RunStatus, int64_t>> CountByStatus(Database& database, RunId first, RunId last);
+
+/// Whether the project's leader has yet to hear of this record's latest change.
+StatusOr<bool> AwaitsLeader(Database& database, const NamedRecord& record);
 
 struct LogPage {
   std::vector<LogEntry> entries;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/instants.h"
 #include "store/flows.h"
 #include "store/records.h"
 #include "store/runs.h"
@@ -32,13 +33,14 @@ Status WriteHealth(Database& database, std::span<const StoredFlow* const> flows)
   for (const StoredFlow* flow : flows) {
     const FlowHealth& h = flow->health;
     batch.Add({flow->id, h.last_success_tick, h.last_success_at, h.last_success_run,
-               h.last_failure_run, h.failures, h.missed, h.missed_at, h.dropped, h.alerted});
+               h.last_failure_run, h.failures, h.missed, h.missed_at, h.missed_reason, h.dropped,
+               h.alerted});
   }
   return database.Run(
-      "INSERT INTO health VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT (flow_id) "
-      "DO UPDATE SET last_success_tick = $2, last_success_at = $3, last_success_run = $4, "
-      "last_failure_run = $5, failures = $6, missed = $7, missed_at = $8, dropped = $9, "
-      "alerted = $10",
+      "INSERT INTO health VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) "
+      "ON CONFLICT (flow_id) DO UPDATE SET last_success_tick = $2, last_success_at = $3, "
+      "last_success_run = $4, last_failure_run = $5, failures = $6, missed = $7, missed_at = $8, "
+      "missed_reason = $9, dropped = $10, alerted = $11",
       batch);
 }
 
@@ -56,8 +58,7 @@ Status TrimStretches(Database& database, std::string_view project, Time now) {
       if (period.entry_id != stretch.entry_id || !period.span.Contains(stretch.scheduled_at))
         continue;
       const int64_t count = 1 + period.timetable.Count(stretch.scheduled_at, now);
-      const auto last =
-          count > 1 ? period.timetable.Previous(now + absl::Nanoseconds(1)) : std::nullopt;
+      const auto last = count > 1 ? period.timetable.Previous(JustAfter(now)) : std::nullopt;
       RETURN_IF_ERROR(
           database.Run("UPDATE runs SET count = $2, last_scheduled_at = $3 WHERE id = $1",
                        {stretch.id, count, last}));

@@ -7,7 +7,7 @@ namespace {
 
 constexpr char kInsert[] =
     "INSERT INTO runs VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, "
-    "$16, $17, $18) ON CONFLICT ";
+    "$16, $17, $18, $19) ON CONFLICT ";
 
 // The rows of one statement, and the positions of the records that they came from.
 struct Writes {
@@ -23,16 +23,18 @@ struct Writes {
   void AddWhole(size_t position, const Record& r) {
     // Null, unlike zero, lets manual runs share an instant.
     const auto entry_id = r.entry_id == 0 ? std::nullopt : std::optional(r.entry_id);
-    Add(position, {r.id, r.flow_id, entry_id, r.kind, r.status, r.attempt, r.try_number, r.count,
-                   r.scheduled_at, r.last_scheduled_at, r.ready_at, r.started_at, r.finished_at,
-                   r.replica, r.version, r.reason, r.initiator, r.input});
+    Add(position,
+        {r.id, r.flow_id, entry_id, r.kind, r.status, r.attempt, r.try_number, r.first_attempt,
+         r.count, r.scheduled_at, r.last_scheduled_at, r.ready_at, r.started_at, r.finished_at,
+         r.replica, r.version, r.reason, r.initiator, r.input});
   }
 };
 
 }  // namespace
 
 const std::string kRecordColumns =
-    "r.id, r.flow_id, r.entry_id, r.kind, r.status, r.attempt, r.try_number, r.count, "
+    "r.id, r.flow_id, r.entry_id, r.kind, r.status, r.attempt, r.try_number, r.first_attempt, "
+    "r.count, "
     "r.scheduled_at, r.last_scheduled_at, r.ready_at, r.started_at, r.finished_at, r.replica, "
     "r.version, r.reason, r.initiator, r.input";
 
@@ -44,6 +46,7 @@ Record ReadRecord(Row& row) {
           .status = static_cast<RunStatus>(row.Int()),
           .attempt = row.SmallInt(),
           .try_number = row.SmallInt(),
+          .first_attempt = row.Int(),
           .count = row.Int(),
           .scheduled_at = row.Instant(),
           .last_scheduled_at = row.MaybeInstant(),
@@ -66,7 +69,7 @@ StatusOr<std::vector<size_t>> WriteRecords(Database& database, std::span<Record*
       "version = $6, reason = $7 WHERE id = $1 AND status = 0"};
   // Pruning may have taken the stretch since it was last made longer.
   Writes lengthened{std::string(kInsert) +
-                    "(id) DO UPDATE SET count = $8, last_scheduled_at = $10"};
+                    "(id) DO UPDATE SET count = $9, last_scheduled_at = $11"};
   Writes added{std::string(kInsert) + "DO NOTHING"};
 
   ASSIGN_OR_RETURN(RunId next_id,

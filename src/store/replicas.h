@@ -29,6 +29,9 @@ struct Replica {
   bool responsive = true;
 
   bool Serves(std::string_view project) const;
+  bool WouldRun(std::string_view project) const {
+    return responsive && state == State::kServing && Serves(project);
+  }
 };
 
 /// Gives the replica its id and makes this process present under it.

@@ -36,8 +36,8 @@ CREATE TABLE flows (
   UNIQUE (name, project));
 CREATE TABLE health (
   flow_id {key}, last_success_tick BIGINT, last_success_at BIGINT, last_success_run BIGINT,
-  last_failure_run BIGINT, failures BIGINT, missed BIGINT, missed_at BIGINT, dropped BIGINT,
-  alerted BIGINT);
+  last_failure_run BIGINT, failures BIGINT, missed BIGINT, missed_at BIGINT, missed_reason TEXT,
+  dropped BIGINT, alerted BIGINT);
 CREATE TABLE entries (id {key}, flow_id BIGINT NOT NULL, key TEXT NOT NULL);
 CREATE INDEX entries_by_flow ON entries (flow_id);
 CREATE TABLE periods (
@@ -52,9 +52,10 @@ CREATE INDEX pauses_by_flow ON pauses (flow_id);
 CREATE TABLE runs (
   id {key}, flow_id BIGINT NOT NULL, entry_id BIGINT, kind BIGINT NOT NULL,
   status BIGINT NOT NULL, attempt BIGINT NOT NULL, try_number BIGINT NOT NULL,
-  count BIGINT NOT NULL, scheduled_at BIGINT NOT NULL, last_scheduled_at BIGINT, ready_at BIGINT,
-  started_at BIGINT, finished_at BIGINT, replica BIGINT NOT NULL, version BIGINT NOT NULL,
-  reason TEXT NOT NULL, initiator TEXT NOT NULL, input TEXT NOT NULL);
+  first_attempt BIGINT NOT NULL, count BIGINT NOT NULL, scheduled_at BIGINT NOT NULL,
+  last_scheduled_at BIGINT, ready_at BIGINT, started_at BIGINT, finished_at BIGINT,
+  replica BIGINT NOT NULL, version BIGINT NOT NULL, reason TEXT NOT NULL, initiator TEXT NOT NULL,
+  input TEXT NOT NULL);
 CREATE UNIQUE INDEX runs_by_tick ON runs (scheduled_at, entry_id, attempt);
 CREATE INDEX runs_by_flow ON runs ((id / 32768), flow_id, id);
 CREATE INDEX runs_by_status ON runs (status, id) WHERE status <> 2;

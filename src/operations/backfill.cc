@@ -1,0 +1,168 @@
+#include "operations/backfill.h"
+
+#include <algorithm>
+
+#include "base/instants.h"
+#include "base/text.h"
+#include "operations/control.h"
+#include "operations/names.h"
+#include "operations/times.h"
+#include "store/flows.h"
+#include "store/runs.h"
+
+namespace cronwright::operations {
+namespace {
+
+struct Past {
+  int attempts = 0;
+  std::optional<RunStatus> latest;
+  bool done_or_under_way = false;
+};
+
+using Ticks = std::map<std::pair<Time, EntryId>, Past>;
+
+Span Overlap(Span a, Span b) { return {std::max(a.from, b.from), std::min(a.until, b.until)}; }
+
+Status AddTicks(const Period& period, Span span, Ticks& ticks) {
+  if (span.from >= span.until) return OkStatus();
+  if (std::ssize(ticks) + period.timetable.Count(span.from, span.until) > kMaxBackfillTicks) {
+    return Invalid("that range has more than {} ticks; backfill it in parts", kMaxBackfillTicks);
+  }
+  for (auto tick = period.timetable.Next(span.from); tick && *tick <= span.until;
+       tick = period.timetable.Next(*tick)) {
+    ticks[{*tick, period.entry_id}];
+  }
+  return OkStatus();
+}
+
+// The ticks that were due, and where the flow had no schedule those that today's would give.
+Status AddAllTicks(const std::vector<Period>& periods, Span range, Ticks& ticks) {
+  Time covered_until = absl::InfinitePast();
+  for (const Period& period : periods) {
+    RETURN_IF_ERROR(AddTicks(period, Overlap(period.span, range), ticks));
+    const Span gap = Overlap({covered_until, period.span.from}, range);
+    for (const Period& current : periods) {
+      if (current.span.is_open()) RETURN_IF_ERROR(AddTicks(current, gap, ticks));
+    }
+    covered_until = std::max(covered_until, period.span.until);
+  }
+  return OkStatus();
+}
+
+Status AddMissedTicks(const std::vector<Period>& periods,
+                      const std::vector<store::NamedRecord>& records, Span range, Ticks& ticks) {
+  for (const Record& record : records) {
+    if (record.status != RunStatus::kMissed) continue;
+    const Span stretch = Overlap({JustBefore(record.scheduled_at), record.last_instant()}, range);
+    for (const Period& period : periods) {
+      if (period.entry_id != record.entry_id) continue;
+      RETURN_IF_ERROR(AddTicks(period, Overlap(period.span, stretch), ticks));
+    }
+  }
+  return OkStatus();
+}
+
+void NotePast(const Record& record, Ticks& ticks) {
+  for (auto tick = ticks.lower_bound({record.scheduled_at, 0});
+       tick != ticks.end() && tick->first.first <= record.last_instant(); ++tick) {
+    if (tick->first.second != record.entry_id) continue;
+    Past& past = tick->second;
+    if (record.attempt > past.attempts) past.latest = record.status;
+    past.attempts = std::max(past.attempts, record.attempt);
+    past.done_or_under_way |= record.status == RunStatus::kSucceeded || IsOpen(record.status);
+  }
+}
+
+}  // namespace
+
+StatusOr<BackfillPlan> PlanBackfill(const Session& session, const BackfillRequest& request) {
+  store::Database& database = session.database;
+  BackfillPlan plan;
+  ASSIGN_OR_RETURN(plan.flow, FlowNamed(session, request.flow));
+  ASSIGN_OR_RETURN(const std::vector<Period> periods, store::ListPeriods(database, plan.flow.id));
+  if (periods.empty()) return Invalid("{} has no schedule to backfill", plan.flow.full_name());
+  plan.zone = ZoneOf(periods);
+  const Time now = database.Now();
+  ASSIGN_OR_RETURN(const Time from, ReadTime(request.from, plan.zone, now, Leaning::kPast));
+  ASSIGN_OR_RETURN(const Time to, ReadTime(request.to, plan.zone, now, Leaning::kPast));
+  if (from > to) return Invalid("the range ends before it begins");
+  if (!request.force && plan.flow.pruned_through >= from) {
+    return Invalid(
+        "records up to {} have been pruned, so ticks that succeeded could run again; "
+        "begin after that, or pass --force",
+        WriteLocalTime(*plan.flow.pruned_through, plan.zone));
+  }
+
+  const Span range{JustBefore(from), std::min(to, now)};
+  ASSIGN_OR_RETURN(const auto records, store::ListRunsIn(database, plan.flow.id, range));
+  Ticks ticks;
+  RETURN_IF_ERROR(request.only_missed ? AddMissedTicks(periods, records, range, ticks)
+                                      : AddAllTicks(periods, range, ticks));
+  for (const Record& record : records) NotePast(record, ticks);
+  for (const auto& [tick, past] : ticks) {
+    if (past.done_or_under_way && !request.force) {
+      ++plan.passed_over;
+      continue;
+    }
+    plan.ticks.push_back({{.flow_id = plan.flow.id,
+                           .entry_id = tick.second,
+                           .kind = RunKind::kBackfill,
+                           .attempt = past.attempts + 1,
+                           .scheduled_at = tick.first,
+                           .reason = past.latest == RunStatus::kMissed ? kBackfillsMissedTick : "",
+                           .initiator = session.actor.name},
+                          past.latest});
+  }
+  return plan;
+}
+
+StatusOr<BackfillRuns> StartBackfill(const Session& session, const BackfillPlan& plan) {
+  RETURN_IF_ERROR(RequireOperable(session, plan.flow));
+  BackfillRuns runs;
+  if (plan.ticks.empty()) return runs;
+  std::vector<Record> records;
+  records.reserve(plan.ticks.size());
+  for (const BackfillPlan::Tick& tick : plan.ticks) records.push_back(tick.record);
+  RETURN_IF_ERROR(session.database.Transaction([&] {
+    RETURN_IF_ERROR(store::Enqueue(session.database, plan.flow.project, records));
+    return session.Audit(
+        "backfill", plan.flow.project,
+        fmt::format("{}, {} from {} to {}", plan.flow.name, Count(std::ssize(records), "tick"),
+                    WriteInstant(records.front().scheduled_at),
+                    WriteInstant(records.back().scheduled_at)));
+  }));
+  for (const Record& record : records) {
+    if (record.id == 0) continue;
+    if (runs.count++ == 0) runs.first = record.id;
+    runs.last = record.id;
+  }
+  return runs;
+}
+
+StatusOr<int64_t> CancelBackfill(const Session& session, std::string_view flow,
+                                 std::optional<BackfillRuns> only) {
+  store::Database& database = session.database;
+  ASSIGN_OR_RETURN(const StoredFlow stored, FlowNamed(session, flow));
+  RETURN_IF_ERROR(session.Require(Role::kOperator, stored.project));
+  int64_t cancelled = 0;
+  RETURN_IF_ERROR(database.Transaction([&]() -> Status {
+    // The queued go first, so that none starts when the running one has ended.
+    for (RunStatus status : {RunStatus::kQueued, RunStatus::kRunning}) {
+      ASSIGN_OR_RETURN(const auto open,
+                       store::ListRuns(database, {.flow = stored.id, .status = status}));
+      for (const Record& record : open) {
+        if (record.kind != RunKind::kBackfill) continue;
+        if (only && (record.id < only->first || record.id > only->last)) continue;
+        ASSIGN_OR_RETURN(const bool did, store::Cancel(database, stored.project, record.id,
+                                                       "cancelled by " + session.actor.name));
+        cancelled += did ? 1 : 0;
+      }
+    }
+    if (cancelled == 0) return OkStatus();
+    return session.Audit("cancel", stored.project,
+                         fmt::format("{}, {}", stored.name, Count(cancelled, "backfill run")));
+  }));
+  return cancelled;
+}
+
+}  // namespace cronwright::operations

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/project_state.h"
+#include "operations/session.h"
+
+namespace cronwright::operations {
+
+inline constexpr int64_t kMaxBackfillTicks = 200'000;
+
+struct BackfillRequest {
+  std::string flow;
+  /// Times as ReadTime takes them. Both ends are included, and the future is left out.
+  std::string from;
+  std::string to;
+  bool only_missed = false;
+  /// Also run ticks that succeeded or are under way, and those whose records were pruned.
+  bool force = false;
+};
+
+struct BackfillPlan {
+  struct Tick {
+    Record record;
+    /// How the latest attempt at it stands, if there was one.
+    std::optional<RunStatus> was;
+  };
+
+  StoredFlow flow;
+  absl::TimeZone zone;
+  /// Oldest first.
+  std::vector<Tick> ticks;
+  int64_t passed_over = 0;
+};
+
+/// Changes nothing.
+StatusOr<BackfillPlan> PlanBackfill(const Session& session, const BackfillRequest& request);
+
+/// The ids that a backfill's records lie within; both zero if there are none.
+struct BackfillRuns {
+  RunId first = 0;
+  RunId last = 0;
+  int64_t count = 0;
+};
+
+/// Queues the plan's ticks, to run one at a time. One that was attempted meanwhile is left out.
+StatusOr<BackfillRuns> StartBackfill(const Session& session, const BackfillPlan& plan);
+
+/// Cancels a flow's backfill runs, all of them or those of `only`, and gives their number.
+StatusOr<int64_t> CancelBackfill(const Session& session, std::string_view flow,
+                                 std::optional<BackfillRuns> only);
+
+}  // namespace cronwright::operations

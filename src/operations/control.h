@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "expr/value.h"
+#include "operations/session.h"
+#include "store/history.h"
+
+// Starting, ending and holding back runs by hand.
+namespace cronwright::operations {
+
+struct RunInput {
+  /// In place of the payload.
+  std::optional<expr::Value> body;
+  /// A map to go over the flow's arguments, or null.
+  expr::Value vars;
+
+  /// As a Launch has it.
+  expr::Value ToValue() const;
+};
+
+/// These two queue a run, which starts when a server has room for it.
+StatusOr<store::NamedRecord> Trigger(const Session& session, std::string_view flow,
+                                     const RunInput& input);
+StatusOr<store::NamedRecord> Retry(const Session& session, std::string_view run);
+
+/// A running record is only asked to end, so the one that this gives may still be running.
+StatusOr<store::NamedRecord> Cancel(const Session& session, std::string_view run);
+
+/// Each takes a flow or `project/*`, and gives the full names of those that it changed. `until` is
+/// a time as ReadTime takes it, or empty.
+StatusOr<std::vector<std::string>> Pause(const Session& session, std::string_view flows,
+                                         std::string_view until, std::string_view reason);
+StatusOr<std::vector<std::string>> Resume(const Session& session, std::string_view flows);
+
+/// Whether a server that would run the project's flows is up.
+StatusOr<bool> IsServed(const Session& session, std::string_view project);
+
+/// Fails for a flow that is no longer deployed, or that the actor may not operate.
+Status RequireOperable(const Session& session, const StoredFlow& flow);
+
+}  // namespace cronwright::operations

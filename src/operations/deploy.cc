@@ -1,0 +1,165 @@
+#include "operations/deploy.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <set>
+
+#include "operations/names.h"
+#include "operations/ticks.h"
+#include "schedule/calendar.h"
+#include "scheduler/scheduler.h"
+#include "store/flows.h"
+#include "store/ledger.h"
+#include "store/replicas.h"
+
+namespace cronwright::operations {
+namespace {
+
+constexpr size_t kTicksToShow = 3;
+
+Status CheckPath(const std::optional<store::StoredProject>& stored, const Project& project,
+                 bool replace) {
+  if (replace || !stored || !stored->deployed || stored->path == project.files.path)
+    return OkStatus();
+  return Invalid(
+      "the project \"{}\" is deployed from {}; pass --replace to put {} in its place, or "
+      "give this one another service.name",
+      project.name, stored->path, project.files.path);
+}
+
+// No server will come for an undeployed project, so its last ticks are accounted for here.
+Status CloseBooks(store::Database& database, const std::string& name) {
+  ASSIGN_OR_RETURN(const auto stored, store::FindProject(database, name));
+  const store::Fence fence{name, stored->epoch};
+  ASSIGN_OR_RETURN(const std::vector<store::Replica> replicas, store::ExpelDeadReplicas(database));
+  ASSIGN_OR_RETURN(ProjectState state, store::LoadState(database, fence));
+  scheduler::Takeover takeover{.now = database.Now(), .serving_since = database.Now()};
+  for (const store::Replica& replica : replicas) takeover.live_replicas.push_back(replica.id);
+  scheduler::Scheduler scheduler(std::make_shared<Project>(), std::move(state), takeover);
+  return store::Commit(database, fence, scheduler.Advance(takeover.now).changes, {}, {}).status();
+}
+
+StatusOr<std::map<std::string, Timetables>> DeployedTimetables(store::Database& database,
+                                                               const std::string& project) {
+  ASSIGN_OR_RETURN(const std::vector<StoredFlow> flows, store::ListFlows(database, project));
+  ASSIGN_OR_RETURN(const auto periods,
+                   store::ListPeriods(database, project, absl::InfiniteFuture()));
+  std::map<std::string, Timetables> by_name;
+  std::map<FlowId, Timetables*> by_id;
+  for (const StoredFlow& flow : flows) {
+    if (flow.deployed) by_id[flow.id] = &by_name[flow.name];
+  }
+  for (const Period& period : periods) {
+    if (by_id.contains(period.flow_id)) by_id[period.flow_id]->push_back(period.timetable);
+  }
+  return by_name;
+}
+
+// Equal for two lists of timetables that fire alike.
+std::multiset<std::string> Meaning(const Timetables& timetables) {
+  std::multiset<std::string> meanings;
+  for (const schedule::Timetable& one : timetables) {
+    const auto bound = [](std::optional<Time> time) { return time ? WriteInstant(*time) : ""; };
+    meanings.insert(fmt::format("{} {} {} {} {}", one.Identity(), bound(one.start_at()),
+                                bound(one.end_at()), NameOf(one.on_closed()),
+                                one.calendar() ? one.calendar()->Encode() : ""));
+  }
+  return meanings;
+}
+
+FlowChange ChangeOf(FlowChange::Kind kind, const std::string& flow, const Timetables& before,
+                    const Timetables& after, Time now) {
+  const auto next = [now](const Timetables& timetables) {
+    std::vector<Time> instants;
+    for (const ComingTick& tick : NextTicks(timetables, now, kTicksToShow))
+      instants.push_back(tick.instant);
+    return instants;
+  };
+  const Timetables& either = after.empty() ? before : after;
+  return {kind, flow, either.empty() ? absl::UTCTimeZone() : either.front().zone(), next(before),
+          next(after)};
+}
+
+}  // namespace
+
+std::string_view NameOf(FlowChange::Kind kind) {
+  constexpr std::array<std::string_view, 3> kNames = {"added", "removed", "rescheduled"};
+  return kNames.at(static_cast<size_t>(kind));
+}
+
+StatusOr<store::Deployed> Deploy(const Session& session, const Project& project, bool replace) {
+  RETURN_IF_ERROR(session.Require(Role::kAdmin, project.name));
+  store::Database& database = session.database;
+  store::Deployed deployed;
+  RETURN_IF_ERROR(database.Transaction([&]() -> Status {
+    ASSIGN_OR_RETURN(const auto stored, store::LockProject(database, project.name));
+    RETURN_IF_ERROR(CheckPath(stored, project, replace));
+    ASSIGN_OR_RETURN(deployed, store::Deploy(database, project, session.actor.name));
+    if (!deployed.changed) return OkStatus();
+    return session.Audit("deploy", project.name,
+                         fmt::format("version {} from {}", deployed.version, project.files.path));
+  }));
+  return deployed;
+}
+
+StatusOr<std::optional<int64_t>> Reload(const Session& session, const Project& project,
+                                        const std::string& replaces) {
+  std::optional<int64_t> version;
+  RETURN_IF_ERROR(session.database.Transaction([&]() -> Status {
+    ASSIGN_OR_RETURN(const auto stored, store::LockProject(session.database, replaces));
+    if (!stored || !stored->deployed) return OkStatus();
+    ASSIGN_OR_RETURN(const store::Deployed deployed, Deploy(session, project, /*replace=*/false));
+    version = deployed.version;
+    return project.name == replaces ? OkStatus() : Undeploy(session, replaces).status();
+  }));
+  return version;
+}
+
+StatusOr<bool> Undeploy(const Session& session, std::string_view project) {
+  ASSIGN_OR_RETURN(const store::StoredProject stored, ProjectNamed(session, project));
+  RETURN_IF_ERROR(session.Require(Role::kAdmin, stored.name));
+  if (!stored.deployed) return false;
+  RETURN_IF_ERROR(session.database.Transaction([&] {
+    RETURN_IF_ERROR(store::Undeploy(session.database, stored.name));
+    RETURN_IF_ERROR(CloseBooks(session.database, stored.name));
+    return session.Audit("undeploy", stored.name, fmt::format("version {}", stored.version));
+  }));
+  return true;
+}
+
+StatusOr<DeployPlan> PlanDeploy(const Session* session, const Project& project, bool replace) {
+  DeployPlan plan;
+  std::map<std::string, Timetables> deployed;
+  if (session) {
+    RETURN_IF_ERROR(session->Require(Role::kAdmin, project.name));
+    ASSIGN_OR_RETURN(const auto stored, store::FindProject(session->database, project.name));
+    RETURN_IF_ERROR(CheckPath(stored, project, replace));
+    if (stored && stored->deployed) {
+      ASSIGN_OR_RETURN(const ProjectFiles files,
+                       store::ReadFiles(session->database, project.name, stored->version));
+      plan = {.version = stored->version, .files_differ = files != project.files};
+      ASSIGN_OR_RETURN(deployed, DeployedTimetables(session->database, project.name));
+    }
+  }
+  const Time now = session ? session->database.Now() : Now();
+  for (const Flow& flow : project.flows) {
+    Timetables after;
+    for (const Entry& entry : flow.entries) {
+      if (flow.active) after.push_back(entry.timetable);
+    }
+    const auto before = deployed.extract(flow.name);
+    if (!before) {
+      plan.changes.push_back(ChangeOf(FlowChange::Kind::kAdded, flow.name, {}, after, now));
+    } else if (Meaning(before.mapped()) != Meaning(after)) {
+      plan.changes.push_back(
+          ChangeOf(FlowChange::Kind::kRescheduled, flow.name, before.mapped(), after, now));
+    }
+  }
+  for (const auto& [name, before] : deployed) {
+    plan.changes.push_back(ChangeOf(FlowChange::Kind::kRemoved, name, before, {}, now));
+  }
+  return plan;
+}
+
+}  // namespace cronwright::operations

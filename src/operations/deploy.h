@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/project.h"
+#include "operations/session.h"
+#include "store/deploy.h"
+
+namespace cronwright::operations {
+
+/// Without `replace`, refuses a name that is deployed from another path.
+StatusOr<store::Deployed> Deploy(const Session& session, const Project& project, bool replace);
+
+/// Deploys the changed files of a served path, whose project was called `replaces`, and gives the
+/// version. Gives nothing, and changes nothing, if that project has been undeployed.
+StatusOr<std::optional<int64_t>> Reload(const Session& session, const Project& project,
+                                        const std::string& replaces);
+
+/// Its queued runs are cancelled, its running ones finish, and its history stays. Gives false if it
+/// was not deployed.
+StatusOr<bool> Undeploy(const Session& session, std::string_view project);
+
+struct FlowChange {
+  enum class Kind { kAdded, kRemoved, kRescheduled };
+
+  Kind kind = Kind::kAdded;
+  std::string flow;
+  absl::TimeZone zone;
+  /// The next few ticks, as they are and as they would be.
+  std::vector<Time> before;
+  std::vector<Time> after;
+};
+
+std::string_view NameOf(FlowChange::Kind kind);
+
+struct DeployPlan {
+  /// Zero if the project is not deployed.
+  int64_t version = 0;
+  bool files_differ = true;
+  std::vector<FlowChange> changes;
+};
+
+/// What Deploy would do to the flows and their fire times. With no session there is no store yet.
+StatusOr<DeployPlan> PlanDeploy(const Session* session, const Project& project, bool replace);
+
+}  // namespace cronwright::operations

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/project_state.h"
+#include "operations/session.h"
+#include "store/history.h"
+#include "store/projects.h"
+
+// Finding what a user has named, among what they may see.
+namespace cronwright::operations {
+
+/// An invalid-argument status for a name that stands for nothing, with the nearest that does.
+Status Unknown(std::string_view what, std::string_view name, const std::vector<std::string>& known);
+bool IsUnknown(const Status& status);
+
+StatusOr<store::StoredProject> ProjectNamed(const Session& session, std::string_view name);
+
+/// `project/flow`, or a bare name if only one project has it.
+StatusOr<StoredFlow> FlowNamed(const Session& session, std::string_view name);
+
+/// The same, or all the deployed flows of `project/*`.
+StatusOr<std::vector<StoredFlow>> FlowsNamed(const Session& session, std::string_view name);
+
+/// The project of `project/*`; empty for any other name.
+std::string_view WholeProjectOf(std::string_view name);
+
+StatusOr<store::NamedRecord> RunNamed(const Session& session, std::string_view id);
+
+/// The short form of a run's id.
+std::string ShortId(const Session& session, RunId id);
+
+}  // namespace cronwright::operations

@@ -1,0 +1,127 @@
+#include "operations/simulate.h"
+
+#include <algorithm>
+#include <deque>
+
+#include "base/instants.h"
+#include "scheduler/scheduler.h"
+
+namespace cronwright::operations {
+namespace {
+
+constexpr size_t kBusiestListed = 5;
+
+ProjectState FreshState(const Project& project, Span range) {
+  ProjectState state{.accounted_through = range.from};
+  for (const Flow& flow : project.flows) {
+    const FlowId id = std::ssize(state.flows) + 1;
+    state.flows.push_back({.id = id, .project = project.name, .name = flow.name});
+    if (!flow.active) continue;
+    for (const Entry& entry : flow.entries) {
+      state.periods.push_back(
+          {id, std::ssize(state.periods) + 1, entry.key, entry.timetable, {range.from}});
+    }
+  }
+  return state;
+}
+
+class Simulator {
+ public:
+  Simulator(const std::shared_ptr<const Project>& project, const Scenario& scenario)
+      : scenario_(scenario),
+        now_(JustBefore(scenario.from)),
+        scheduler_(project, FreshState(*project, {now_}), {.now = now_, .serving_since = now_}) {
+    for (const Flow& flow : project->flows) result_.flows.push_back({.flow = flow.name});
+  }
+
+  Simulation Run() {
+    std::vector<Span> outages = scenario_.outages;
+    std::ranges::sort(outages, {}, &Span::from);
+    for (const Span& outage : outages) {
+      RunThrough(std::min(outage.from, scenario_.to));
+      if (outage.from >= scenario_.to) break;
+      now_ = std::max(now_, std::min(outage.until, scenario_.to));
+      scheduler_.NoteDowntimeUntil(now_);
+    }
+    RunThrough(scenario_.to);
+    EndCrowd();
+    for (const scheduler::JobPtr& job : listed_) result_.records.push_back(job->record);
+    return std::move(result_);
+  }
+
+ private:
+  void RunThrough(Time end) {
+    while (true) {
+      const Time finishing = running_.empty() ? absl::InfiniteFuture() : running_.front().first;
+      const Time next = std::max(now_, std::min(scheduler_.NextDue(), finishing));
+      if (next > end) return;
+      now_ = next;
+      for (; !running_.empty() && running_.front().first <= now_; running_.pop_front()) {
+        scheduler_.Finish(running_.front().second, {.elapsed = scenario_.run_time});
+      }
+      CarryOut(scheduler_.Advance(now_));
+    }
+  }
+
+  void CarryOut(const scheduler::Decisions& decisions) {
+    for (const scheduler::JobPtr& job : decisions.jobs) Count(job);
+    scheduler_.Committed(decisions, {});
+    for (const scheduler::JobPtr& job : decisions.starts) {
+      running_.emplace_back(now_ + scenario_.run_time, job->record.id);
+      if (job->record.kind == RunKind::kTick) ++TallyOf(job->record).on_time;
+      if (job->record.kind == RunKind::kCatchUp) ++TallyOf(job->record).caught_up;
+    }
+    for (const scheduler::Stop& stop : decisions.stops) {
+      scheduler_.Finish(stop.job->record.id,
+                        {.status = RunStatus::kCancelled, .reason = stop.reason});
+    }
+    if (WholeSecond(now_) != crowd_.instant) EndCrowd();
+    crowd_.runs += std::ssize(decisions.starts);
+  }
+
+  void Count(const scheduler::JobPtr& job) {
+    Record& record = job->record;
+    if (record.id == 0) {
+      record.id = ++last_id_;
+      result_.has_more_records = listed_.size() == scenario_.listed;
+      if (!result_.has_more_records) listed_.push_back(job);
+    }
+    if (!NeverRan(record.status)) return;
+    // A stretch comes again each time that it grows.
+    auto& [id, counted] = stretches_[record.entry_id];
+    const int64_t added = record.count - (id == record.id ? counted : 0);
+    (record.status == RunStatus::kMissed ? TallyOf(record).missed : TallyOf(record).skipped) +=
+        added;
+    id = record.id;
+    counted = record.count;
+  }
+
+  Simulation::Tally& TallyOf(const Record& record) { return result_.flows[record.flow_id - 1]; }
+
+  void EndCrowd() {
+    auto& busiest = result_.busiest;
+    const auto place =
+        std::ranges::upper_bound(busiest, crowd_.runs, std::greater(), &Simulation::Crowd::runs);
+    if (crowd_.runs > 0) busiest.insert(place, crowd_);
+    if (busiest.size() > kBusiestListed) busiest.pop_back();
+    crowd_ = {.instant = WholeSecond(now_)};
+  }
+
+  const Scenario& scenario_;
+  Time now_;
+  scheduler::Scheduler scheduler_;
+  Simulation result_;
+  RunId last_id_ = 0;
+  std::deque<std::pair<Time, RunId>> running_;
+  std::vector<scheduler::JobPtr> listed_;
+  absl::flat_hash_map<EntryId, std::pair<RunId, int64_t>> stretches_;
+  Simulation::Crowd crowd_;
+};
+
+}  // namespace
+
+Simulation Simulate(const std::shared_ptr<const Project>& project, const Scenario& scenario) {
+  return Simulator(project, scenario).Run();
+}
+
+}  // namespace cronwright::operations

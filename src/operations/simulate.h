@@ -1,0 +1,49 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "model/project.h"
+#include "model/project_state.h"
+
+namespace cronwright::operations {
+
+struct Scenario {
+  /// Both are included.
+  Time from;
+  Time to;
+  /// Times with no server.
+  std::vector<Span> outages;
+  /// How long every run takes.
+  Duration run_time;
+  /// How many of the first records to list.
+  size_t listed = 0;
+};
+
+struct Simulation {
+  struct Tally {
+    std::string flow;
+    int64_t on_time = 0;
+    int64_t caught_up = 0;
+    int64_t missed = 0;
+    int64_t skipped = 0;
+  };
+  struct Crowd {
+    Time instant;
+    int64_t runs = 0;
+  };
+
+  /// By flow id, from 1.
+  std::vector<Tally> flows;
+  /// The seconds in which the most runs start, the most crowded first.
+  std::vector<Crowd> busiest;
+  std::vector<Record> records;
+  bool has_more_records = false;
+};
+
+/// Drives the real scheduler through `scenario` on a virtual clock. No block runs, and every run
+/// succeeds.
+Simulation Simulate(const std::shared_ptr<const Project>& project, const Scenario& scenario);
+
+}  // namespace cronwright::operations

@@ -1,0 +1,153 @@
+#include "operations/status.h"
+
+#include <algorithm>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "base/text.h"
+#include "store/flows.h"
+#include "store/history.h"
+
+namespace cronwright::operations {
+namespace {
+
+// A server that leaves a due tick unrecorded for this long is not doing its job.
+constexpr Duration kStallTime = absl::Seconds(5);
+constexpr Duration kClockNoticeTime = absl::Hours(24);
+
+class OverviewReader {
+ public:
+  explicit OverviewReader(const Session& session)
+      : session_(session), database_(session.database) {}
+
+  StatusOr<Overview> Read() {
+    overview_.now = database_.Now();
+    ASSIGN_OR_RETURN(overview_.replicas, store::ListReplicas(database_));
+    std::erase_if(overview_.replicas, [](const store::Replica& one) { return !one.responsive; });
+    ASSIGN_OR_RETURN(overview_.projects, store::ListProjects(database_));
+    std::erase_if(overview_.projects, [this](const store::StoredProject& project) {
+      return !project.deployed || !session_.actor.May(Role::kViewer, project.name);
+    });
+    for (const store::StoredProject& project : overview_.projects)
+      RETURN_IF_ERROR(AddProject(project));
+
+    ASSIGN_OR_RETURN(const std::vector<store::OpenCount> counts, store::CountOpenRuns(database_));
+    for (const store::OpenCount& open : counts) {
+      if (FlowStatus* flow = Find(open.flow)) {
+        (open.status == RunStatus::kRunning ? flow->running : flow->queued) = open.count;
+      }
+    }
+    for (FlowStatus& flow : overview_.flows) RETURN_IF_ERROR(AddProblemsOf(flow));
+    return std::move(overview_);
+  }
+
+ private:
+  FlowStatus* Find(FlowId id) {
+    const auto position = positions_.find(id);
+    return position == positions_.end() ? nullptr : &overview_.flows[position->second];
+  }
+
+  Status AddProject(const store::StoredProject& project) {
+    const Time now = overview_.now;
+    ASSIGN_OR_RETURN(std::vector<StoredFlow> flows, store::ListFlows(database_, project.name));
+    for (StoredFlow& flow : flows) {
+      if (!flow.deployed) continue;
+      positions_[flow.id] = overview_.flows.size();
+      overview_.flows.push_back({.flow = std::move(flow)});
+    }
+    ASSIGN_OR_RETURN(const auto periods,
+                     store::ListPeriods(database_, project.name, absl::InfiniteFuture()));
+    Time first_unrecorded = absl::InfiniteFuture();
+    for (const Period& period : periods) {
+      FlowStatus* flow = Find(period.flow_id);
+      if (!flow) continue;
+      flow->timetables.push_back(period.timetable);
+      const std::optional<Time> next = period.timetable.Next(now);
+      if (next && (!flow->next_tick || next < flow->next_tick)) flow->next_tick = next;
+      const auto due = period.timetable.Next(std::max(project.accounted_through, period.span.from));
+      if (due) first_unrecorded = std::min(first_unrecorded, *due);
+    }
+    ASSIGN_OR_RETURN(const auto pauses, store::ListPauses(database_, project.name, now));
+    for (const Pause& pause : pauses) {
+      if (FlowStatus* flow = Find(pause.flow_id)) flow->pause = pause;
+    }
+    AddProblemsOf(project, first_unrecorded);
+    return OkStatus();
+  }
+
+  void AddProblemsOf(const store::StoredProject& project, Time first_unrecorded) {
+    const auto add = [&](const char* cause, std::string message) {
+      overview_.problems.push_back(
+          {.cause = cause, .project = project.name, .message = std::move(message)});
+    };
+    const auto when = [](Time time) { return WriteLocalTime(time, absl::UTCTimeZone()); };
+    if (std::ranges::none_of(overview_.replicas, [&](const store::Replica& one) {
+          return one.WouldRun(project.name);
+        })) {
+      add("no-server", fmt::format("no server is running it, so nothing fires; none has since {}",
+                                   when(project.accounted_through)));
+    } else if (overview_.now - first_unrecorded > kStallTime) {
+      add("stalled",
+          fmt::format(
+              "the tick of {} is not on record; its server is stuck or cannot write to the store",
+              when(first_unrecorded)));
+    }
+    if (!project.problem.empty()) add("rejected", project.problem);
+    if (project.corrected_at && overview_.now - *project.corrected_at < kClockNoticeTime) {
+      add("clock-corrected",
+          fmt::format("the clock was {} ahead until {}; ticks that ran early will not run again",
+                      WriteDuration(absl::Trunc(*project.corrected_by, absl::Minutes(1))),
+                      when(*project.corrected_at)));
+    }
+  }
+
+  Status AddProblemsOf(FlowStatus& status) {
+    const StoredFlow& flow = status.flow;
+    const FlowHealth& health = flow.health;
+    const auto add = [&](const char* cause, std::string message, RunId run = 0) {
+      overview_.problems.push_back({cause, flow.project, flow.name, std::move(message), run});
+      status.has_problem = true;
+    };
+    if (health.failures > 0) {
+      ASSIGN_OR_RETURN(const auto run, store::FindRun(database_, health.last_failure_run));
+      add("failing",
+          fmt::format(
+              "{}{}: {}", NameOf(run ? run->status : RunStatus::kFailed),
+              health.failures > 1 ? fmt::format(" ({} runs in a row)", health.failures) : "",
+              run ? run->reason : ""),
+          health.last_failure_run);
+    }
+    if (health.ShowsMissed(overview_.now)) {
+      add("missed",
+          fmt::format("missed {}: {}", Count(health.missed, "tick"), health.missed_reason));
+    }
+    if (health.dropped > 0) {
+      add("overloaded", fmt::format("skipped {}: its workers were busy and its buffer full",
+                                    Count(health.dropped, "tick")));
+    }
+    if (const auto overdue_at = flow.overdue_at(); overdue_at && *overdue_at <= overview_.now) {
+      add("overdue", fmt::format("overdue since {}: no run has succeeded within {}",
+                                 WriteLocalTime(*overdue_at, status.zone()),
+                                 WriteDuration(*flow.success_within)));
+    }
+    return OkStatus();
+  }
+
+  const Session& session_;
+  store::Database& database_;
+  Overview overview_;
+  absl::flat_hash_map<FlowId, size_t> positions_;
+};
+
+}  // namespace
+
+StatusOr<Overview> GetOverview(const Session& session) {
+  StatusOr<Overview> overview;
+  RETURN_IF_ERROR(session.database.Snapshot([&] {
+    overview = OverviewReader(session).Read();
+    return overview.status();
+  }));
+  return overview;
+}
+
+}  // namespace cronwright::operations

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/project_state.h"
+#include "operations/session.h"
+#include "store/projects.h"
+#include "store/replicas.h"
+
+namespace cronwright::operations {
+
+struct Problem {
+  /// no-server, stalled, rejected, clock-corrected, failing, missed, overloaded or overdue.
+  std::string cause;
+  std::string project;
+  /// Empty for a problem of a whole project.
+  std::string flow;
+  std::string message;
+  /// The run to look at, or zero.
+  RunId run = 0;
+};
+
+struct FlowStatus {
+  StoredFlow flow;
+  std::vector<schedule::Timetable> timetables;
+  std::optional<Time> next_tick;
+  std::optional<Pause> pause;
+  int64_t running = 0;
+  int64_t queued = 0;
+  bool has_problem = false;
+
+  absl::TimeZone zone() const {
+    return timetables.empty() ? absl::UTCTimeZone() : timetables.front().zone();
+  }
+};
+
+struct Overview {
+  Time now;
+  /// Those that are up.
+  std::vector<store::Replica> replicas;
+  /// Those that are deployed, as are the flows.
+  std::vector<store::StoredProject> projects;
+  std::vector<FlowStatus> flows;
+  /// Those of whole projects come first.
+  std::vector<Problem> problems;
+
+  bool ok() const { return problems.empty() && !replicas.empty(); }
+};
+
+/// The state of all that the actor may see. It reads no history but the failures that it cites.
+StatusOr<Overview> GetOverview(const Session& session);
+
+}  // namespace cronwright::operations

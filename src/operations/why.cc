@@ -1,0 +1,129 @@
+#include "operations/why.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/instants.h"
+#include "base/text.h"
+#include "operations/control.h"
+#include "operations/names.h"
+#include "operations/times.h"
+#include "schedule/explain.h"
+#include "store/flows.h"
+
+namespace cronwright::operations {
+namespace {
+
+bool IsTick(const Period& period, Time instant) {
+  return period.timetable.Next(JustBefore(instant)) == instant;
+}
+
+std::string Briefly(Duration duration) {
+  return WriteDuration(
+      absl::Ceil(duration, duration < absl::Minutes(1) ? absl::Milliseconds(1) : absl::Seconds(1)));
+}
+
+std::string SentenceFor(const Session& session, const Record& record) {
+  std::vector<std::string> details;
+  if (record.kind != RunKind::kTick) details.emplace_back(NameOf(record.kind));
+  if (record.started_at && *record.started_at - record.scheduled_at >= absl::Seconds(1)) {
+    details.push_back(
+        fmt::format("started {} late", Briefly(*record.started_at - record.scheduled_at)));
+  }
+  if (record.started_at && record.finished_at && record.status != RunStatus::kInterrupted) {
+    details.push_back("took " + Briefly(*record.finished_at - *record.started_at));
+  }
+  if (!NeverRan(record.status)) details.push_back("run " + ShortId(session, record.id));
+  const bool has_reason = !record.reason.empty() && !IsOpen(record.status);
+  return fmt::format("{}{}{}{}", NameOf(record.status), has_reason ? ": " : "",
+                     has_reason ? record.reason : "",
+                     details.empty() ? "" : " (" + Join(details, ", ") + ")");
+}
+
+StatusOr<std::string> WhyNoRecord(const Session& session, const StoredFlow& flow, Time instant,
+                                  absl::TimeZone zone) {
+  if (instant > session.database.Now()) {
+    ASSIGN_OR_RETURN(const auto pauses, store::ListPauses(session.database, flow.id));
+    for (const cronwright::Pause& pause : pauses) {
+      if (pause.span.Contains(instant))
+        return "not yet due, and it will be skipped: " + pause.reason;
+    }
+    return "not yet due: that tick is still to come";
+  }
+  if (flow.pruned_through >= instant) {
+    return fmt::format("due, but its record has been pruned, as have others up to {}",
+                       WriteLocalTime(*flow.pruned_through, zone));
+  }
+  ASSIGN_OR_RETURN(const store::StoredProject project, ProjectNamed(session, flow.project));
+  ASSIGN_OR_RETURN(const bool served, IsServed(session, flow.project));
+  return fmt::format("due, but not yet on record: {} since {}",
+                     served ? "the server has recorded nothing" : "no server has run",
+                     WriteLocalTime(project.accounted_through, zone));
+}
+
+// The time as it was typed, if it had no offset; it may be one that the zone skips.
+std::optional<absl::CivilSecond> TypedLocalTime(std::string_view text) {
+  const StatusOr<Time> in_utc = ReadInstant(text, absl::UTCTimeZone());
+  if (!in_utc.ok() || *in_utc == *ReadInstant(text, absl::FixedTimeZone(3600))) return std::nullopt;
+  return absl::ToCivilSecond(*in_utc, absl::UTCTimeZone());
+}
+
+std::string WhyNotDue(const StoredFlow& flow, const std::vector<Period>& periods, Time instant,
+                      std::optional<absl::CivilSecond> typed) {
+  const absl::TimeZone zone = ZoneOf(periods);
+  std::vector<std::string> reasons;
+  for (const Period& period : periods) {
+    if (!period.span.Contains(instant)) continue;
+    const bool as_typed = typed && period.timetable.zone() == zone;
+    std::string reason = as_typed ? schedule::WhyNotDue(period.timetable, *typed) : "";
+    if (reason.empty()) reason = schedule::WhyNotDue(period.timetable, instant);
+    if (std::ranges::count(reasons, reason) == 0) reasons.push_back(std::move(reason));
+  }
+  if (!reasons.empty()) return Join(reasons, "; ");
+  if (periods.empty()) return flow.active ? "the flow has no schedule" : "the flow is not active";
+  if (instant <= periods.front().span.from) {
+    return "the flow was first deployed at " + WriteLocalTime(periods.front().span.from, zone);
+  }
+  Time ended = absl::InfinitePast();
+  for (const Period& period : periods) {
+    if (period.span.until < instant) ended = std::max(ended, period.span.until);
+  }
+  return "the flow was undeployed, made inactive or lost its schedule at " +
+         WriteLocalTime(ended, zone);
+}
+
+}  // namespace
+
+StatusOr<Explanation> Why(const Session& session, std::string_view flow, std::string_view at) {
+  store::Database& database = session.database;
+  ASSIGN_OR_RETURN(const StoredFlow stored, FlowNamed(session, flow));
+  ASSIGN_OR_RETURN(const std::vector<Period> periods, store::ListPeriods(database, stored.id));
+  ASSIGN_OR_RETURN(const Time asked, ReadTime(at, ZoneOf(periods), database.Now(), Leaning::kPast));
+  const Time instant = WholeSecond(asked);
+  ASSIGN_OR_RETURN(const auto records,
+                   store::ListRunsIn(database, stored.id, {JustBefore(instant), instant}));
+
+  Explanation explanation{.flow = stored.full_name(), .instant = instant};
+  std::map<EntryId, std::vector<std::string>> attempts;
+  for (const Period& period : periods) {
+    if (period.span.Contains(instant) && IsTick(period, instant)) attempts[period.entry_id];
+  }
+  for (const store::NamedRecord& record : records) {
+    // A stretch also reaches over the instants between its ticks.
+    if (record.entry_id == 0 || (record.count > 1 && !attempts.contains(record.entry_id))) continue;
+    attempts[record.entry_id].push_back(SentenceFor(session, record));
+    explanation.records.push_back(record);
+  }
+  for (const auto& [entry, sentences] : attempts) {
+    std::string& sentence = explanation.sentences.emplace_back(Join(sentences, "; then "));
+    if (!sentence.empty()) continue;
+    ASSIGN_OR_RETURN(sentence, WhyNoRecord(session, stored, instant, ZoneOf(periods)));
+  }
+  explanation.due = !attempts.empty();
+  if (!explanation.due) {
+    explanation.sentences = {"not due: " + WhyNotDue(stored, periods, instant, TypedLocalTime(at))};
+  }
+  return explanation;
+}
+
+}  // namespace cronwright::operations
