@@ -34,7 +34,7 @@ StatusOr<RunId> FirstIdSince(Database& database, Time since) {
   return first.value_or(0) == 0 ? kNoLimit : *first;
 }
 
-// Takes the id to stay below, the instant to start from, the project or nothing, and the limit.
+// Takes the id to stay below, the first instant, the project, the limit, the first id and the flow.
 std::string PageStatement(const RunFilter& filter) {
   std::string condition =
       "r.id < $1 AND COALESCE(r.last_scheduled_at, r.scheduled_at) >= $2 "
@@ -45,8 +45,8 @@ std::string PageStatement(const RunFilter& filter) {
     condition += fmt::format(" AND r.status{} = {}{}", indexed ? "" : " + 0",
                              static_cast<int>(*filter.status), indexed ? " AND r.status <> 2" : "");
   }
-  condition += filter.flow != 0 ? " AND r.id / 32768 = $5 AND r.flow_id = $6"
-                                : " AND r.id >= CAST($5 AS BIGINT) * 32768 AND r.flow_id <> $6";
+  condition += filter.flow != 0 ? " AND r.id >= $5 AND r.id / 32768 = $5 / 32768 AND r.flow_id = $6"
+                                : " AND r.id >= $5 AND r.flow_id <> $6";
   return Select(condition + " ORDER BY r.id DESC LIMIT $4");
 }
 
@@ -58,24 +58,25 @@ Status VisitRuns(Database& database, const RunFilter& filter,
   const std::string statement = PageStatement(filter);
   int64_t left = filter.limit > 0 ? filter.limit : kNoLimit;
   RunId below = filter.before > 0 ? filter.before : kNoLimit;
-  RunId first = 1;
+  RunId first = filter.after + 1;
   for (int buckets = 0; left > 0; ++buckets) {
     // A flow's own records are few enough to go through them all.
     if (buckets == 2 && filter.since && filter.flow == 0) {
-      ASSIGN_OR_RETURN(first, FirstIdSince(database, *filter.since));
+      ASSIGN_OR_RETURN(const RunId first_since, FirstIdSince(database, *filter.since));
+      first = std::max(first, first_since);
     }
     ASSIGN_OR_RETURN(const auto newest,
                      database.Find("SELECT MAX(id) FROM runs WHERE id < $1", {below}, &Row::Int));
     if (newest.value_or(0) < first) break;
-    const int64_t bucket = *newest / kBucketSize;
+    const RunId from = std::max(first, *newest / kBucketSize * kBucketSize);
     RETURN_IF_ERROR(database.Query(statement,
                                    {below, filter.since.value_or(absl::InfinitePast()),
-                                    filter.project, left, bucket, filter.flow},
+                                    filter.project, left, from, filter.flow},
                                    [&](Row& row) {
                                      --left;
                                      visit(ReadNamed(row));
                                    }));
-    below = bucket * kBucketSize;
+    below = from;
   }
   return OkStatus();
 }

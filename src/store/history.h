@@ -29,8 +29,9 @@ struct RunFilter {
   std::optional<RunStatus> status;
   /// Only records that cover an instant from here on.
   std::optional<Time> since;
-  /// Only records older than this one, for paging.
+  /// Only records older than the one, and newer than the other.
   RunId before = 0;
+  RunId after = 0;
   /// Zero for no limit.
   int64_t limit = 0;
 };

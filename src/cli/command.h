@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/status.h"
+
+namespace cronwright::cli {
+
+struct Option {
+  /// `--name`, `-n,--name`, or for a positional one `NAME`.
+  std::string names;
+  /// What stands for its value in the help; empty for a switch or a positional one.
+  std::string value;
+  std::string doc;
+  bool required = false;
+  bool repeats = false;
+  /// The environment variable that stands in for it.
+  std::string variable;
+  std::string fallback;
+
+  bool is_positional() const { return !names.starts_with('-'); }
+  /// The last of `names`, by which Arguments knows it.
+  std::string key() const { return names.substr(names.rfind(',') + 1); }
+};
+
+class Arguments {
+ public:
+  bool Has(const std::string& key) const { return !All(key).empty(); }
+  /// Empty if it was not given and has no fallback.
+  const std::string& operator[](const std::string& key) const;
+  const std::vector<std::string>& All(const std::string& key) const;
+  StatusOr<int64_t> Number(const std::string& key, int64_t least, int64_t most) const;
+
+  std::map<std::string, std::vector<std::string>> values;
+};
+
+/// The one declaration of a command, from which its parsing and help come.
+struct Command {
+  std::string name;
+  std::string summary;
+  std::vector<Option> options;
+  /// Command lines, without the program's name.
+  std::vector<std::string> examples;
+  /// An invalid-argument status exits with 2, any other failure with 1. Its message is printed
+  /// unless it is empty. Null where only the subcommands do anything.
+  Status (*run)(const Arguments&) = nullptr;
+  std::vector<Command> subcommands;
+  /// Whether its first argument may start with a dash, as an expression can.
+  bool takes_leading_dash = false;
+};
+
+/// Failures that have been explained already.
+inline Status QuietFailure() { return absl::UnknownError(""); }
+inline Status QuietInvalid() { return absl::InvalidArgumentError(""); }
+
+}  // namespace cronwright::cli

@@ -1,0 +1,32 @@
+#include "cli/commands.h"
+
+namespace cronwright::cli {
+
+const Command& Program() {
+  static const Command kProgram{
+      .name = "cronwright",
+      .summary = "Runs flows on schedules, and accounts for every tick.",
+      .options = {{.names = "--store",
+                   .value = "ADDRESS",
+                   .doc = "An SQLite file or a postgres:// URL; the default is "
+                          "$XDG_STATE_HOME/cronwright/state.db",
+                   .variable = "CRONWRIGHT_STORE"}},
+      .examples = {"check jobs.yaml", "serve jobs.yaml", "status"},
+      .subcommands = [] {
+        std::vector<Command> commands;
+        for (const std::vector<Command>& group :
+             {{ServeCommand(), CheckCommand(), RunCommand(), NextCommand(), EvalCommand(),
+               SimulateCommand()},
+              DeployCommands(),
+              {StatusCommand()},
+              HistoryCommands(),
+              ControlCommands(),
+              {BackfillCommand(), StateCommand(), StoreCommand()}}) {
+          commands.insert(commands.end(), group.begin(), group.end());
+        }
+        return commands;
+      }()};
+  return kProgram;
+}
+
+}  // namespace cronwright::cli

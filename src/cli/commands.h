@@ -1,0 +1,27 @@
+#pragma once
+
+#include <vector>
+
+#include "cli/command.h"
+
+namespace cronwright::cli {
+
+/// The program itself, with every command below it.
+const Command& Program();
+
+// Each of these has a file of its own name.
+Command ServeCommand();
+Command CheckCommand();
+Command NextCommand();
+Command EvalCommand();
+Command RunCommand();
+Command SimulateCommand();
+Command StatusCommand();
+Command BackfillCommand();
+Command StateCommand();
+Command StoreCommand();
+std::vector<Command> DeployCommands();
+std::vector<Command> ControlCommands();
+std::vector<Command> HistoryCommands();
+
+}  // namespace cronwright::cli

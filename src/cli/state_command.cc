@@ -1,0 +1,99 @@
+#include "base/utf8.h"
+#include "cli/commands.h"
+#include "cli/common.h"
+#include "cli/output.h"
+#include "expr/json.h"
+#include "operations/values.h"
+#include "operations/views.h"
+
+namespace cronwright::cli {
+namespace {
+
+constexpr size_t kValueShown = 200;
+
+Option ProjectOption() {
+  return {.names = "--project", .value = "PROJECT", .doc = "Needed if several are deployed"};
+}
+
+std::vector<Option> KeyOptions(std::vector<Option> more) {
+  more.insert(more.begin(), {.names = "KEY", .doc = "The value's key", .required = true});
+  more.push_back(ProjectOption());
+  more.push_back({.names = "--in",
+                  .value = "STORE",
+                  .doc = "The named store of values",
+                  .fallback = "default"});
+  return more;
+}
+
+ValueKey KeyOf(const Arguments& arguments) {
+  return {arguments["--project"], arguments["--in"], arguments["KEY"]};
+}
+
+Status List(const Arguments& arguments) {
+  ASSIGN_OR_RETURN(const OpenStore open, OpenStore::Existing(arguments));
+  ASSIGN_OR_RETURN(const auto values,
+                   operations::ListValues(open.session(), arguments["--project"]));
+  Table table({"PROJECT", "STORE", "KEY", "UPDATED", "VALUE"});
+  for (const store::StoredValue& value : values) {
+    if (arguments.Has("--json")) PrintJson(operations::View(value));
+    table.Add({value.key.project, value.key.store, value.key.key,
+               ShowTime(value.updated_at, absl::UTCTimeZone()),
+               Abbreviate(value.json, kValueShown)});
+  }
+  if (values.empty()) Remark("No values are stored.");
+  if (!values.empty() && !arguments.Has("--json")) table.Print();
+  return OkStatus();
+}
+
+Status Get(const Arguments& arguments) {
+  ASSIGN_OR_RETURN(const OpenStore open, OpenStore::Existing(arguments));
+  ASSIGN_OR_RETURN(const std::string json, operations::GetValue(open.session(), KeyOf(arguments)));
+  PrintLine(json);
+  return OkStatus();
+}
+
+Status Set(const Arguments& arguments) {
+  const StatusOr<expr::Value> value = expr::FromJson(arguments["JSON"]);
+  if (!value.ok())
+    return Invalid("{}; a text needs its own quotes, as in '\"text\"'", MessageOf(value.status()));
+  ASSIGN_OR_RETURN(const OpenStore open, OpenStore::Existing(arguments));
+  return operations::SetValue(open.session(), KeyOf(arguments), *value);
+}
+
+Status Remove(const Arguments& arguments) {
+  ASSIGN_OR_RETURN(const OpenStore open, OpenStore::Existing(arguments));
+  return operations::SetValue(open.session(), KeyOf(arguments), std::nullopt);
+}
+
+}  // namespace
+
+Command StateCommand() {
+  return {.name = "state",
+          .summary = "List, get and set the values that flows have stored",
+          .options = {ProjectOption(), JsonOption()},
+          .examples = {"state", "state get cursor", "state set cursor 1200 --project sync"},
+          .run = List,
+          .subcommands = {
+              {.name = "list",
+               .summary = "List stored values",
+               .options = {ProjectOption(), JsonOption()},
+               .examples = {"state list --project sync"},
+               .run = List},
+              {.name = "get",
+               .summary = "Print a value as JSON",
+               .options = KeyOptions({JsonOption()}),
+               .examples = {"state get cursor"},
+               .run = Get},
+              {.name = "set",
+               .summary = "Set a value",
+               .options = KeyOptions({{.names = "JSON", .doc = "The value", .required = true}}),
+               .examples = {"state set cursor 1200"},
+               .run = Set},
+              {.name = "remove",
+               .summary = "Remove a value",
+               .options = KeyOptions({}),
+               .examples = {"state remove cursor"},
+               .run = Remove}}};
+}
+
+}  // namespace cronwright::cli

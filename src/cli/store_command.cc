@@ -1,0 +1,45 @@
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/common.h"
+#include "cli/output.h"
+#include "store/copy.h"
+
+namespace cronwright::cli {
+namespace {
+
+Status Copy(const Arguments& arguments) {
+  ASSIGN_OR_RETURN(const OpenStore source, OpenStore::Existing(arguments));
+  ASSIGN_OR_RETURN(const auto target,
+                   store::Database::Open(arguments["TARGET"], store::Database::Mode::kCreate));
+  if (target->id() == source.database().id())
+    return Invalid("{} is this store, or a copy of it already", target->name());
+  ASSIGN_OR_RETURN(const int64_t rows, store::CopyStore(source.database(), *target));
+  if (arguments.Has("--json")) {
+    PrintJson(expr::Value::Object(
+        {{"target", expr::Value::String(target->name())}, {"rows", expr::Value::Number(rows)}}));
+  } else {
+    PrintLine(fmt::format("Copied {} from {} to {}.", Count(rows, "row"), source.database().name(),
+                          target->name()));
+  }
+  return OkStatus();
+}
+
+}  // namespace
+
+Command StoreCommand() {
+  const std::vector<std::string> examples = {"store copy backup.db",
+                                             "store copy postgres://db.internal/cronwright"};
+  return {
+      .name = "store",
+      .summary = "Work on the store as a whole",
+      .examples = examples,
+      .subcommands = {
+          {.name = "copy",
+           .summary = "Copy the whole store, while it is in use, to a new file or database",
+           .options = {{.names = "TARGET", .doc = "A path or a postgres:// URL", .required = true},
+                       JsonOption()},
+           .examples = examples,
+           .run = Copy}}};
+}
+
+}  // namespace cronwright::cli
