@@ -44,7 +44,8 @@ Status Trigger(const Arguments& arguments) {
 
 Status Retry(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const OpenStore open, OpenStore::Existing(arguments));
-  ASSIGN_OR_RETURN(store::NamedRecord record, operations::Retry(open.session(), arguments["RUN"]));
+  ASSIGN_OR_RETURN(store::NamedRecord record,
+                   operations::RetryRun(open.session(), arguments["RUN"]));
   return ReportQueued(arguments, open.session(), std::move(record));
 }
 
@@ -52,7 +53,7 @@ Status Cancel(const Arguments& arguments) {
   constexpr int kNapsForTheEnd = 200;
   ASSIGN_OR_RETURN(const OpenStore open, OpenStore::Existing(arguments));
   const operations::Session& session = open.session();
-  ASSIGN_OR_RETURN(store::NamedRecord record, operations::Cancel(session, arguments["RUN"]));
+  ASSIGN_OR_RETURN(store::NamedRecord record, operations::CancelRun(session, arguments["RUN"]));
   ASSIGN_OR_RETURN(const bool served, operations::IsServed(session, record.project));
   for (int naps = 0; served && IsOpen(record.status) && naps < kNapsForTheEnd; ++naps) {
     Nap();
@@ -84,14 +85,14 @@ Status ReportFlows(const Arguments& arguments, const char* verb,
 Status Pause(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const OpenStore open, OpenStore::Existing(arguments));
   ASSIGN_OR_RETURN(const auto flows,
-                   operations::Pause(open.session(), arguments["FLOW"], arguments["--until"],
-                                     arguments["--reason"]));
+                   operations::PauseFlows(open.session(), arguments["FLOW"], arguments["--until"],
+                                          arguments["--reason"]));
   return ReportFlows(arguments, "Paused", flows);
 }
 
 Status Resume(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const OpenStore open, OpenStore::Existing(arguments));
-  ASSIGN_OR_RETURN(const auto flows, operations::Resume(open.session(), arguments["FLOW"]));
+  ASSIGN_OR_RETURN(const auto flows, operations::ResumeFlows(open.session(), arguments["FLOW"]));
   return ReportFlows(arguments, "Resumed", flows);
 }
 

@@ -75,7 +75,7 @@ StatusOr<store::NamedRecord> Trigger(const Session& session, std::string_view fl
                 "trigger");
 }
 
-StatusOr<store::NamedRecord> Retry(const Session& session, std::string_view run) {
+StatusOr<store::NamedRecord> RetryRun(const Session& session, std::string_view run) {
   ASSIGN_OR_RETURN(const store::NamedRecord record, RunNamed(session, run));
   ASSIGN_OR_RETURN(const StoredFlow flow, FlowNamed(session, record.project + "/" + record.flow));
   if (record.count > 1) {
@@ -97,7 +97,7 @@ StatusOr<store::NamedRecord> Retry(const Session& session, std::string_view run)
   return Submit(session, flow, std::move(next), "retry");
 }
 
-StatusOr<store::NamedRecord> Cancel(const Session& session, std::string_view run) {
+StatusOr<store::NamedRecord> CancelRun(const Session& session, std::string_view run) {
   ASSIGN_OR_RETURN(const store::NamedRecord record, RunNamed(session, run));
   RETURN_IF_ERROR(session.Require(Role::kOperator, record.project));
   const std::string id = ShortId(session, record.id);
@@ -110,8 +110,8 @@ StatusOr<store::NamedRecord> Cancel(const Session& session, std::string_view run
   return RunNamed(session, run);
 }
 
-StatusOr<std::vector<std::string>> Pause(const Session& session, std::string_view flows,
-                                         std::string_view until, std::string_view reason) {
+StatusOr<std::vector<std::string>> PauseFlows(const Session& session, std::string_view flows,
+                                              std::string_view until, std::string_view reason) {
   store::Database& database = session.database;
   const std::string why = ToValidUtf8(Abbreviate(reason, 500));
   const auto pause = [&](const StoredFlow& flow, Time now) -> StatusOr<bool> {
@@ -132,7 +132,7 @@ StatusOr<std::vector<std::string>> Pause(const Session& session, std::string_vie
   return ChangeFlows(session, flows, "pause", why, pause);
 }
 
-StatusOr<std::vector<std::string>> Resume(const Session& session, std::string_view flows) {
+StatusOr<std::vector<std::string>> ResumeFlows(const Session& session, std::string_view flows) {
   return ChangeFlows(session, flows, "resume", "", [&](const StoredFlow& flow, Time now) {
     return store::EndPause(session.database, flow.id, now);
   });

@@ -25,16 +25,16 @@ struct RunInput {
 /// These two queue a run, which starts when a server has room for it.
 StatusOr<store::NamedRecord> Trigger(const Session& session, std::string_view flow,
                                      const RunInput& input);
-StatusOr<store::NamedRecord> Retry(const Session& session, std::string_view run);
+StatusOr<store::NamedRecord> RetryRun(const Session& session, std::string_view run);
 
 /// A running record is only asked to end, so the one that this gives may still be running.
-StatusOr<store::NamedRecord> Cancel(const Session& session, std::string_view run);
+StatusOr<store::NamedRecord> CancelRun(const Session& session, std::string_view run);
 
 /// Each takes a flow or `project/*`, and gives the full names of those that it changed. `until` is
 /// a time as ReadTime takes it, or empty.
-StatusOr<std::vector<std::string>> Pause(const Session& session, std::string_view flows,
-                                         std::string_view until, std::string_view reason);
-StatusOr<std::vector<std::string>> Resume(const Session& session, std::string_view flows);
+StatusOr<std::vector<std::string>> PauseFlows(const Session& session, std::string_view flows,
+                                              std::string_view until, std::string_view reason);
+StatusOr<std::vector<std::string>> ResumeFlows(const Session& session, std::string_view flows);
 
 /// Whether a server that would run the project's flows is up.
 StatusOr<bool> IsServed(const Session& session, std::string_view project);

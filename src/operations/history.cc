@@ -82,7 +82,7 @@ StatusOr<std::vector<store::NamedRecord>> AttemptsOf(const Session& session,
 StatusOr<std::optional<store::NamedRecord>> RunOrLatestOf(const Session& session,
                                                           std::string_view name) {
   const StatusOr<StoredFlow> flow = FlowNamed(session, name);
-  if (IsUnknown(flow.status()) &&
+  if (IsUnknownName(flow.status()) &&
       name.find_first_not_of("0123456789abcdef") == std::string_view::npos) {
     return RunNamed(session, name);
   }

@@ -37,7 +37,7 @@ Status Unknown(std::string_view what, std::string_view name,
   return status;
 }
 
-bool IsUnknown(const Status& status) { return status.GetPayload(kUnknownPayload).has_value(); }
+bool IsUnknownName(const Status& status) { return status.GetPayload(kUnknownPayload).has_value(); }
 
 StatusOr<store::StoredProject> ProjectNamed(const Session& session, std::string_view name) {
   ASSIGN_OR_RETURN(std::vector<store::StoredProject> projects,

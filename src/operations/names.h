@@ -14,7 +14,7 @@ namespace cronwright::operations {
 
 /// An invalid-argument status for a name that stands for nothing, with the nearest that does.
 Status Unknown(std::string_view what, std::string_view name, const std::vector<std::string>& known);
-bool IsUnknown(const Status& status);
+bool IsUnknownName(const Status& status);
 
 StatusOr<store::StoredProject> ProjectNamed(const Session& session, std::string_view name);
 

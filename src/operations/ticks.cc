@@ -18,7 +18,8 @@ std::vector<ComingTick> NextTicks(const Timetables& timetables, Time after, size
       if (tick) ticks.push_back({*tick, &timetable});
     }
   }
-  std::ranges::stable_sort(ticks, {}, &ComingTick::instant);
+  std::ranges::sort(ticks, {},
+                    [](const ComingTick& tick) { return std::pair(tick.instant, tick.timetable); });
   ticks.resize(std::min(ticks.size(), count));
   return ticks;
 }

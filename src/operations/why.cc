@@ -44,7 +44,7 @@ StatusOr<std::string> WhyNoRecord(const Session& session, const StoredFlow& flow
                                   absl::TimeZone zone) {
   if (instant > session.database.Now()) {
     ASSIGN_OR_RETURN(const auto pauses, store::ListPauses(session.database, flow.id));
-    for (const cronwright::Pause& pause : pauses) {
+    for (const Pause& pause : pauses) {
       if (pause.span.Contains(instant))
         return "not yet due, and it will be skipped: " + pause.reason;
     }
