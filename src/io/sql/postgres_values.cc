@@ -5,6 +5,8 @@
 #include <iterator>
 #include <limits>
 
+#include <fmt/format.h>
+
 #include "base/text.h"
 #include "io/sql/overloaded.h"
 
