@@ -7,7 +7,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
 
 # Each becomes the target PkgConfig::<name>.
-foreach(library IN ITEMS expat libcurl libical libpq libsodium libzip openssl re2 sqlite3
+foreach(library IN ITEMS expat libcurl libical libpq libsodium libssh libzip openssl re2 sqlite3
                          xlsxwriter yaml-0.1 zlib)
   pkg_check_modules(${library} REQUIRED QUIET IMPORTED_TARGET ${library})
 endforeach()

@@ -2,4 +2,4 @@ cronwright_module(io
   PUBLIC base Threads::Threads
   PRIVATE Boost::headers Boost::url PkgConfig::openssl PkgConfig::zlib PkgConfig::libcurl
           PkgConfig::sqlite3 PkgConfig::libpq PkgConfig::xlsxwriter PkgConfig::libzip
-          PkgConfig::expat nlohmann_json::nlohmann_json)
+          PkgConfig::expat PkgConfig::libssh PkgConfig::re2 nlohmann_json::nlohmann_json)

@@ -81,6 +81,8 @@ struct PostgresOptions {
   Duration connect_timeout = absl::Seconds(10);
   /// The longest silence from the server within a call, after which the connection is broken.
   Duration reply_timeout = absl::InfiniteDuration();
+  /// Optional. Asked now and then while connecting; true ends the attempt.
+  std::function<bool()> give_up;
 };
 /// `address` is a URL or libpq's `key=value` form. No error repeats its password.
 StatusOr<std::unique_ptr<SqlConnection>> OpenPostgres(const std::string& address,

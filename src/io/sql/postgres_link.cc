@@ -76,7 +76,9 @@ Status PostgresLink::Connect(const std::string& address, const PostgresOptions& 
           fmt::format("cannot reach PostgreSQL: {}", FirstLine(PQerrorMessage(connection_))));
     }
     const int events = step == PGRES_POLLING_READING ? POLLIN : POLLOUT;
-    if (!Await(events, options.connect_timeout - Since(start)).ok()) {
+    while (!Await(events, absl::Milliseconds(100)).ok()) {
+      if (options.give_up && options.give_up()) return absl::CancelledError("gave up connecting");
+      if (Since(start) < options.connect_timeout) continue;
       return absl::UnavailableError(fmt::format(
           "cannot reach PostgreSQL: no answer from {} port {} within {}", PQhost(connection_),
           PQport(connection_), WriteDuration(options.connect_timeout)));

@@ -8,7 +8,7 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
-#include "io/sql/overloaded.h"
+#include "io/overloaded.h"
 
 namespace cronwright::io {
 namespace {

@@ -6,8 +6,8 @@
 #include <sqlite3.h>
 
 #include "base/text.h"
+#include "io/overloaded.h"
 #include "io/sql/connection.h"
-#include "io/sql/overloaded.h"
 #include "io/sql/statement.h"
 
 namespace cronwright::io {

@@ -82,4 +82,13 @@ std::string NumberPlaceholders(std::string_view statement) {
   return numbered;
 }
 
+bool HasSeveralStatements(std::string_view text) {
+  for (bool ended = false; !text.empty(); text.remove_prefix(TokenSize(text))) {
+    if (absl::ascii_isspace(text[0]) || text.starts_with("--") || text.starts_with("/*")) continue;
+    if (ended && text[0] != ';') return true;
+    ended = text[0] == ';';
+  }
+  return false;
+}
+
 }  // namespace cronwright::io

@@ -28,4 +28,7 @@ Status CheckArgumentCount(size_t placeholders, size_t arguments);
 /// statement that already has one of those is left alone, since `?` is also a JSON operator.
 std::string NumberPlaceholders(std::string_view statement);
 
+/// Whether anything but comments follows a semicolon.
+bool HasSeveralStatements(std::string_view text);
+
 }  // namespace cronwright::io

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/files/file_system.h"
+
+// What is the same on every file system. All of it blocks, and takes connected file systems.
+
+namespace cronwright::io {
+
+enum class IfExists { kFail, kSkip, kReplace };
+
+struct WriteOptions {
+  IfExists if_exists = IfExists::kReplace;
+  bool create_directories = false;
+};
+
+struct Written {
+  int64_t size = 0;
+  /// The target was there, and IfExists::kSkip left all as it was.
+  bool skipped = false;
+};
+
+/// A file within a file system.
+struct FileAt {
+  FileSystem& system;
+  const std::string& path;
+};
+
+/// A stream of `content`, which must outlive it.
+FileStream StreamOf(std::string_view content);
+
+/// The whole of a stream. More than `max_bytes` gives a resource-exhausted status.
+StatusOr<std::string> Collect(const FileStream& stream, size_t max_bytes);
+
+/// Sorted by name. `pattern` is a shell pattern in any letter case; only one that starts with a dot
+/// matches hidden names. Files that are still being written by the calls below are left out.
+StatusOr<std::vector<FileInfo>> ListMatching(FileAt folder, const std::string& pattern);
+
+/// The file appears whole or not at all, and a failure leaves an older one as it was.
+StatusOr<Written> WriteAtomically(FileAt to, const FileStream& content,
+                                  const WriteOptions& options);
+
+/// Streams. A remote file system cannot be both source and target.
+StatusOr<Written> CopyFile(FileAt from, FileAt to, const WriteOptions& options);
+
+/// Renames where it can. Otherwise the source is removed once its copy is complete.
+StatusOr<Written> MoveFile(FileAt from, FileAt to, const WriteOptions& options);
+
+}  // namespace cronwright::io

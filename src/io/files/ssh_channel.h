@@ -1,0 +1,48 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string_view>
+
+#include <libssh/libssh.h>
+
+#include "io/files/file_system.h"
+
+namespace cronwright::io {
+
+/// A stream of bytes to an SSH server's SFTP subsystem. Calls block, but every wait ends with the
+/// options' timeout or the cancellation. After a failure it is of no more use.
+class SshChannel {
+ public:
+  /// `options` must outlive it.
+  explicit SshChannel(const RemoteOptions& options);
+  SshChannel(const SshChannel&) = delete;
+  SshChannel& operator=(const SshChannel&) = delete;
+  ~SshChannel();
+
+  void set_cancellation(const Cancellation& cancellation) { cancellation_ = &cancellation; }
+
+  /// Connects, checks the host's key and logs in.
+  Status Open();
+
+  Status Write(std::string_view data);
+  /// Fills all of `buffer`.
+  Status Read(std::span<char> buffer);
+
+ private:
+  // Calls `attempt` until it gives something other than `again`.
+  StatusOr<int> Await(int again, const std::function<int()>& attempt);
+  Status Run(const std::function<int()>& step);
+  Status CheckHostKey();
+  Status LogIn();
+  StatusOr<int> OfferKey();
+  StatusOr<int> OfferPassword();
+  Status LastError() const;
+
+  const RemoteOptions& options_;
+  const Cancellation* cancellation_ = nullptr;
+  ssh_session session_;
+  ssh_channel channel_ = nullptr;
+};
+
+}  // namespace cronwright::io

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <string>
+
+#include "io/spreadsheet/spreadsheet.h"
+
+// The steps behind ReadSheet and WriteSheet.
+
+namespace cronwright::io {
+
+/// Collects the rows of a file, and holds them to the limits.
+class SheetBuilder {
+ public:
+  /// Empty text is an empty cell. Columns count from 0.
+  Status Set(size_t column, Cell cell);
+  void EndRow(size_t number);
+
+  Sheet sheet;
+
+ private:
+  std::vector<Cell> row_;
+  size_t cells_ = 0;
+  size_t text_bytes_ = 0;
+};
+
+/// Both give every row as it stands in the file; CSV has only text. ReadCsv fills in the delimiter.
+StatusOr<Sheet> ReadCsv(std::string bytes, ReadSheetOptions& options);
+StatusOr<Sheet> ReadXlsx(std::string_view bytes, const std::string& sheet_name,
+                         const Cancellation& cancellation);
+
+/// Takes the header, and all above it, out of the rows and names the columns.
+Status TakeHeader(Sheet& sheet, const ReadSheetOptions& options);
+
+/// Turns columns of text into the numbers, dates or booleans that they spell.
+Status ConvertColumns(Sheet& sheet, const ReadSheetOptions& options);
+
+/// "line 3" or "row 3", as the user's editor counts.
+std::string PlaceOf(const SheetRow& row, SheetFormat format);
+
+/// As a user would type it.
+std::string TextOf(const Cell& cell);
+
+std::string WriteCsv(const SheetSource& source, const WriteSheetOptions& options);
+StatusOr<std::string> WriteXlsx(const SheetSource& source, const std::string& sheet_name,
+                                const Cancellation& cancellation);
+
+}  // namespace cronwright::io

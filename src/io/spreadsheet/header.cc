@@ -1,0 +1,122 @@
+#include <algorithm>
+#include <map>
+#include <span>
+
+#include "base/text.h"
+#include "base/utf8.h"
+#include "io/spreadsheet/formats.h"
+#include "io/spreadsheet/spelling.h"
+
+namespace cronwright::io {
+namespace {
+
+constexpr size_t kMaxRowsAboveHeader = 20;
+
+// Text that spells no number and no date.
+bool IsWord(const Cell& cell) {
+  const auto* text = std::get_if<std::string_view>(&cell);
+  return text && !ReadNumber(*text, '.', true) && !ReadNumber(*text, ',', true) &&
+         !ReadDate(*text, DateOrder::kDayFirst, false) &&
+         !ReadDate(*text, DateOrder::kMonthFirst, false);
+}
+
+struct Shape {
+  size_t number;
+  size_t filled;
+  size_t words;
+  bool has_label;  // as in `Exported:`, before its value
+
+  explicit Shape(const SheetRow& row)
+      : number(row.number),
+        filled(row.cells.size() - std::ranges::count(row.cells, Cell())),
+        words(std::ranges::count_if(row.cells, IsWord)),
+        has_label(TextOf(row.cells.front()).ends_with(':')) {}
+};
+
+// Whether the first of `rows` is a title or a note, because a later one makes a better header. One
+// that is merely wider does not: that may be a record with a stray delimiter.
+bool IsPreamble(std::span<const Shape> rows) {
+  const Shape& first = rows.front();
+  for (size_t i = 1; i < rows.size(); ++i) {
+    const Shape& later = rows[i];
+    if (first.filled == 1 && later.filled > 1 && later.words > 0) return true;
+    if (later.words < later.filled || later.has_label) continue;
+    const bool after_gap = later.number > rows[i - 1].number + 1;
+    const bool has_values = first.words < first.filled;
+    if (later.filled > first.filled && (after_gap || has_values || first.has_label)) return true;
+    if (later.filled == first.filled && first.has_label && (after_gap || has_values)) return true;
+    if (later.filled > 2 * first.filled) return true;
+  }
+  return false;
+}
+
+StatusOr<size_t> FindHeader(const std::vector<SheetRow>& rows, const ReadSheetOptions& options) {
+  if (options.header_row != 0) {
+    const auto found = std::ranges::find(rows, options.header_row, &SheetRow::number);
+    if (found == rows.end()) return Invalid("headerRow is {}, which is empty", options.header_row);
+    return found - rows.begin();
+  }
+  const std::vector<Shape> shapes(rows.begin(),
+                                  rows.begin() + std::min(rows.size(), kMaxRowsAboveHeader));
+  size_t index = 0;
+  while (IsPreamble(std::span(shapes).subspan(index))) ++index;
+  if (shapes[index].words > 0) return index;
+  return Invalid("{} has no names, so it seems to be no header; set columns, or headerRow",
+                 PlaceOf(rows[index], options.format));
+}
+
+// A column without a name gets one, and a name that repeats gets a number, so nothing is lost.
+std::vector<std::string> NamesOf(const SheetRow& header) {
+  std::vector<std::string> names;
+  std::map<std::string, int> uses;
+  for (const Cell& cell : header.cells) {
+    std::string base(Trim(TextOf(cell)));
+    if (base.empty()) base = fmt::format("column{}", names.size() + 1);
+    std::string name = base;
+    while (uses.contains(name)) name = fmt::format("{}_{}", base, ++uses[base]);
+    uses[name] = 1;
+    names.push_back(std::move(name));
+  }
+  return names;
+}
+
+// A table may start further right than column A.
+void DropEmptyLeadingColumns(std::span<SheetRow> rows) {
+  ptrdiff_t empty = kMaxSheetColumns;
+  for (const SheetRow& row : rows) {
+    const auto filled =
+        std::ranges::find_if(row.cells, [](const Cell& cell) { return cell != Cell(); });
+    empty = std::min(empty, filled - row.cells.begin());
+  }
+  for (SheetRow& row : rows) row.cells.erase(row.cells.begin(), row.cells.begin() + empty);
+}
+
+}  // namespace
+
+Status TakeHeader(Sheet& sheet, const ReadSheetOptions& options) {
+  std::vector<SheetRow>& rows = sheet.rows;
+  sheet.columns = options.columns;
+  if (rows.empty()) return OkStatus();
+  std::string header_place = "the setting columns";
+  if (options.columns.empty() || options.header_row != 0) {
+    ASSIGN_OR_RETURN(const size_t index, FindHeader(rows, options));
+    if (options.columns.empty()) {
+      DropEmptyLeadingColumns(std::span(rows).subspan(index));
+      sheet.columns = NamesOf(rows[index]);
+      header_place = "the header in " + PlaceOf(rows[index], options.format);
+    }
+    rows.erase(rows.begin(), rows.begin() + index + 1);
+  }
+  for (const SheetRow& row : rows) {
+    if (row.cells.size() <= sheet.columns.size()) continue;
+    return Invalid("{}: \"{}\" is in column {}, but {} has {}; {}, or set headerRow",
+                   PlaceOf(row, options.format), Abbreviate(TextOf(row.cells.back()), 100),
+                   row.cells.size(), header_place, Count(sheet.columns.size(), "name"),
+                   options.format == SheetFormat::kXlsx
+                       ? "give the column a name"
+                       : "put quotes around a value that holds the delimiter, or set delimiter");
+  }
+  return OkStatus();
+}
+
+}  // namespace cronwright::io

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "base/status.h"
+#include "io/cancellation.h"
+
+namespace cronwright::io {
+
+inline constexpr size_t kMaxSheetCells = 10'000'000;
+inline constexpr size_t kMaxSheetColumns = 16'384;
+/// Of a file as it is, of each part once unzipped, and of the text in all its cells.
+inline constexpr size_t kMaxSheetBytes = size_t{512} << 20;
+
+enum class SheetFormat { kCsv, kTsv, kXlsx };
+
+/// By the extension, in any letter case.
+StatusOr<SheetFormat> SheetFormatOf(std::string_view path);
+
+/// Dates are text: `2027-01-31` or `2027-01-31T08:30:00`, with a zone only if the file has one.
+using Cell = std::variant<std::monostate, bool, double, std::string_view>;
+
+struct SheetRow {
+  /// The line of a CSV file or the row of a worksheet, from 1.
+  size_t number = 0;
+  /// Never ends with an empty cell, so it may be shorter than the header.
+  std::vector<Cell> cells;
+};
+
+struct Sheet {
+  std::vector<std::string> columns;
+  /// Without the empty ones.
+  std::vector<SheetRow> rows;
+  /// Owns the cells' text, which stays in place when the sheet is moved.
+  std::deque<std::string> storage;
+
+  std::string_view Keep(std::string text) { return storage.emplace_back(std::move(text)); }
+};
+
+enum class ColumnType { kAuto, kText, kNumber, kDate, kBoolean };
+enum class DateOrder { kAuto, kDayFirst, kMonthFirst };
+
+/// What is left empty is told from the file, or is an error where the file is ambiguous.
+struct ReadSheetOptions {
+  SheetFormat format = SheetFormat::kCsv;
+  std::string sheet;
+  std::string encoding;
+  char delimiter = 0;
+  char decimal = 0;
+  DateOrder date_order = DateOrder::kAuto;
+  size_t header_row = 0;
+  /// Names for the columns of a file that has no header.
+  std::vector<std::string> columns;
+  std::map<std::string, ColumnType> types;
+};
+
+/// These two take time in step with the size, so keep them off the event loop.
+StatusOr<Sheet> ReadSheet(std::string bytes, const ReadSheetOptions& options,
+                          const Cancellation& cancellation);
+
+struct WriteSheetOptions {
+  SheetFormat format = SheetFormat::kCsv;
+  std::string sheet;
+  char delimiter = 0;
+  bool byte_order_mark = false;
+};
+
+struct SheetSource {
+  std::vector<std::string> columns;
+  size_t row_count = 0;
+  /// Its text need only last until the next call.
+  std::function<Cell(size_t row, size_t column)> cell_at;
+};
+
+StatusOr<std::string> WriteSheet(const SheetSource& source, const WriteSheetOptions& options,
+                                 const Cancellation& cancellation);
+
+}  // namespace cronwright::io
