@@ -1,5 +1,6 @@
 #include "blocks/catalog.h"
 
+#include "blocks/data_blocks.h"
 #include "blocks/groups.h"
 
 namespace cronwright::blocks {
@@ -15,6 +16,7 @@ const Catalog& BuiltinCatalog() {
     AddStateBlocks(catalog);
     AddRestBlocks(catalog);
     AddCommandBlocks(catalog);
+    AddDataBlocks(catalog);
     return catalog;
   }();
   return kCatalog;

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "io/pool.h"
+#include "io/sql/connection.h"
+#include "model/catalog.h"
+
+namespace cronwright::blocks {
+
+/// The `database` connector at work.
+class Database : public Connection {
+ public:
+  using Work = std::function<Status(io::SqlConnection&)>;
+
+  Database(const Settings& settings, const std::string& directory);
+
+  /// Runs `work` on another thread with a live connection, which the cancellation interrupts.
+  io::Task<Status> Use(io::Cancellation& cancellation, Work work);
+
+  size_t max_result_bytes() const { return max_result_bytes_; }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  struct Session {
+    std::unique_ptr<io::SqlConnection> connection;
+    Clock::time_point opened_at = Clock::now();
+    Clock::time_point used_at = opened_at;
+  };
+
+  Status Open(std::unique_ptr<Session>& session, const io::Cancellation& cancellation) const;
+  bool IsStale(Session& session) const;
+
+  bool is_postgres_;
+  std::string address_;
+  Duration max_lifetime_;
+  Duration connect_timeout_;
+  size_t max_result_bytes_;
+  io::Pool<Session> pool_;
+};
+
+}  // namespace cronwright::blocks

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "io/mail/smtp.h"
+#include "io/pool.h"
+#include "model/catalog.h"
+
+namespace cronwright::blocks {
+
+/// The `smtp` connector at work.
+class MailServer : public Connection {
+ public:
+  MailServer(const Settings& settings, const std::string& directory);
+
+  io::Task<Status> Send(const io::Mail& mail, io::Cancellation& cancellation);
+
+ private:
+  io::SmtpOptions options_;
+  io::Pool<io::SmtpClient> pool_;
+};
+
+}  // namespace cronwright::blocks
