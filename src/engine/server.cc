@@ -1,6 +1,5 @@
 #include "engine/server.h"
 
-#include <array>
 #include <chrono>
 
 #include <unistd.h>
@@ -25,9 +24,7 @@ constexpr Duration kReloadPatience = absl::Seconds(2);
 constexpr Duration kLastWords = absl::Seconds(5);
 
 store::Replica Self(const ServerOptions& options) {
-  std::array<char, 256> host{};
-  gethostname(host.data(), host.size() - 1);
-  store::Replica self{.name = fmt::format("{}:{}", host.data(), getpid()), .since = options.since};
+  store::Replica self{.name = ReplicaName(), .since = options.since};
   for (const ServedPath& path : options.paths) self.projects.push_back(path.loaded.project->name);
   return self;
 }
@@ -48,7 +45,7 @@ Server::Server(store::Database& database, ServerOptions options)
                                                    .echo_output = options_.echo},
                                   .echo_outcomes = options_.echo,
                                   .waker = &waker_})),
-      engine_(database, *runner_, MakeHooks(), Self(options_)) {
+      engine_(database, executor_, MakeHooks(), Self(options_)) {
   for (const ServedPath& path : std::exchange(options_.paths, {})) {
     const ProjectPtr& project = path.loaded.project;
     engine_.Provide(project, path.version, project->name);
@@ -82,6 +79,9 @@ Status Server::Run() {
 void Server::Turn(Duration longest_wait) {
   if (database_.TakeWake()) engine_.Wake();
   const Time next = engine_.Step();
+  options_.vitals->Beat(Signals::stops() > 0     ? Vitals::State::kStopping
+                        : engine_.trouble().ok() ? Vitals::State::kServing
+                                                 : Vitals::State::kStoreFailing);
   // PostgreSQL's notifications may have come in along with the replies.
   if (database_.TakeWake()) return engine_.Wake();
 

@@ -10,6 +10,7 @@
 #include "engine/engine.h"
 #include "engine/reloader.h"
 #include "engine/signals.h"
+#include "engine/vitals.h"
 #include "io/waker.h"
 #include "runner/runner.h"
 #include "store/values.h"
@@ -38,6 +39,7 @@ struct ServerOptions {
   std::function<StatusOr<std::optional<int64_t>>(const Project&, const std::string& replaces)>
       redeploy;
   decltype(Hooks::load_secrets) load_secrets;
+  std::shared_ptr<Vitals> vitals = std::make_shared<Vitals>();
 };
 
 /// The serving process: an engine on the real clock, with a runner, signals and reloading.
@@ -72,6 +74,7 @@ class Server {
   Signals signals_{waker_};
   store::DurableValues values_;
   std::unique_ptr<runner::Runner> runner_;
+  MeteredExecutor executor_{*runner_, database_, *options_.vitals};
   Engine engine_;
   std::vector<Watched> watched_;
 };

@@ -56,6 +56,15 @@ class TimetableReader {
   absl::flat_hash_map<std::string, std::shared_ptr<const schedule::Calendar>> calendars_;
 };
 
+Pause ReadPause(Row& row) { return {row.Int(), {row.Instant(), row.Instant()}, row.Text()}; }
+
+}  // namespace
+
+StatusOr<std::vector<StoredFlow>> SelectFlows(Database& database, std::string_view condition,
+                                              Arguments arguments) {
+  return database.List(fmt::format("{}WHERE {}", kSelectFlows, condition), arguments, ReadFlow);
+}
+
 StatusOr<std::vector<Period>> SelectPeriods(Database& database, std::string_view condition,
                                             Arguments arguments) {
   struct Undecoded {
@@ -95,10 +104,6 @@ StatusOr<std::vector<Period>> SelectPeriods(Database& database, std::string_view
   }
   return periods;
 }
-
-Pause ReadPause(Row& row) { return {row.Int(), {row.Instant(), row.Instant()}, row.Text()}; }
-
-}  // namespace
 
 StatusOr<std::vector<StoredFlow>> ListFlows(Database& database, std::string_view project) {
   return database.List(kSelectFlows + "WHERE f.project = $1 OR $1 = '' ORDER BY f.id", {project},

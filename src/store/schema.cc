@@ -76,6 +76,10 @@ CREATE TABLE stored_values (
   project TEXT, store TEXT, key {blob}, json TEXT NOT NULL, updated_at BIGINT NOT NULL,
   expires_at BIGINT, PRIMARY KEY (project, store, key));
 CREATE INDEX stored_values_by_expiry ON stored_values (expires_at) WHERE expires_at IS NOT NULL;
+CREATE TABLE sign_ins (
+  digest TEXT PRIMARY KEY, is_link BIGINT NOT NULL, owner TEXT NOT NULL, key_id TEXT NOT NULL,
+  expires_at BIGINT NOT NULL) {clustered};
+CREATE TABLE web_addresses (replica TEXT PRIMARY KEY, url TEXT NOT NULL) {clustered};
 CREATE TABLE audit (
   id {key}, at BIGINT NOT NULL, actor TEXT NOT NULL, action TEXT NOT NULL, project TEXT NOT NULL,
   detail TEXT NOT NULL);
