@@ -18,8 +18,8 @@ __uint128_t LoadEnds(std::string_view text) {
   const size_t second = text.size() - sizeof(Word);
   Word head = 0;
   Word tail = 0;
-  std::memcpy(&head, text.data(), sizeof(Word));
-  std::memcpy(&tail, text.data() + second, sizeof(Word));
+  std::memcpy(&head, &text[0], sizeof(Word));
+  std::memcpy(&tail, &text[second], sizeof(Word));
   return head | __uint128_t{tail} << (8 * second);
 }
 
