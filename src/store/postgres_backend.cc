@@ -27,8 +27,8 @@ constexpr char kConnectionSetup[] =
     "SELECT set_config('synchronous_commit', 'on', false) "
     "WHERE current_setting('synchronous_commit') = 'off'";
 
-constexpr io::PostgresOptions kTimeouts = {.connect_timeout = absl::Seconds(3),
-                                           .reply_timeout = absl::Seconds(5)};
+const io::PostgresOptions kTimeouts = {.connect_timeout = absl::Seconds(3),
+                                       .reply_timeout = absl::Seconds(5)};
 
 std::string WithoutCredentials(std::string url) {
   const size_t host = url.find("://") + 3;
