@@ -1,11 +1,11 @@
 # Makes the library `name` from the sources below the current folder, and the program `name_test`
-# from its *_test.cc files.
+# from its *_test.cc files and what is in its folder testing/.
 function(cronwright_module name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "PUBLIC;PRIVATE;TEST")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
   set(tests ${sources})
-  list(FILTER sources EXCLUDE REGEX "(_test|/main)\\.cc$")
-  list(FILTER tests INCLUDE REGEX "_test\\.cc$")
+  list(FILTER sources EXCLUDE REGEX "(_test|/main|/testing/[^/]+)\\.cc$")
+  list(FILTER tests INCLUDE REGEX "(_test|/testing/[^/]+)\\.cc$")
 
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)

@@ -1,1 +1,1 @@
-cronwright_module(engine PUBLIC config runner scheduler store)
+cronwright_module(engine PUBLIC config runner scheduler store TEST blocks operations)

@@ -1,0 +1,304 @@
+// Random histories of one to three replicas, after each of which the promises must hold.
+// CRONWRIGHT_SEEDS=FIRST-LAST chooses the seeds, and a seed always replays the same history.
+
+#include <cstdlib>
+#include <random>
+#include <set>
+
+#include <gtest/gtest.h>
+
+#include "base/text.h"
+#include "engine/testing/world.h"
+#include "operations/backfill.h"
+#include "operations/control.h"
+#include "operations/deploy.h"
+#include "operations/names.h"
+
+namespace cronwright::engine {
+namespace {
+
+using absl::Milliseconds;
+using absl::Seconds;
+using Sabotage = std::map<std::string, std::string>;
+
+constexpr store::Lease kShortLease = {.heartbeat = Seconds(1),
+                                      .leadership = Seconds(2),
+                                      .own_runs = Seconds(3),
+                                      .membership = Seconds(4)};
+
+struct FlowPlan {
+  const char* name;
+  /// In seconds, for each of the two versions of the project.
+  int periods[2];
+  const char* settings;
+  int at_once;
+};
+
+constexpr FlowPlan kFlows[] = {
+    {"a", {2, 2}, "overlap: skip, catchUp: {max: 2}, concurrencyGroup: g", 1},
+    {"b", {3, 4}, "overlap: queue, buffer: 1, onInterrupt: rerun, concurrencyGroup: g", 1},
+    {"c", {3, 3}, "overlap: replace, catchUp: false, jitter: 500ms", 1},
+    {"d",
+     {2, 5},
+     "workers: 2, buffer: 1, retry: {attempts: 2, delay: 1s}, catchUp: {max: 3}, alert: pager",
+     2}};
+
+std::string ProjectText(int version) {
+  std::string text = "concurrencyGroups: [{name: g, runs: 1}]\nflows:\n  - {name: pager, run: x}\n";
+  for (const FlowPlan& flow : kFlows) {
+    text += fmt::format("  - {{name: {}, run: x, schedule: '@every {}s', {}}}\n", flow.name,
+                        flow.periods[version], flow.settings);
+  }
+  return text;
+}
+
+class History {
+ public:
+  History(int64_t seed, const Sabotage& sabotage)
+      : random_(seed),
+        has_lease_(seed % 3 != 0),
+        replicas_(1 + Below(3)),
+        world_("2027-03-15 09:00:00.25", has_lease_ ? std::optional(kShortLease) : std::nullopt) {
+    world_.sabotage = sabotage;
+    world_.behaviour = [this](const Witnessed&) {
+      return World::Behaviour{Milliseconds(Below(4) == 0 ? Below(4000) : Below(50)),
+                              Below(8) == 0 ? RunStatus::kFailed : RunStatus::kSucceeded};
+    };
+  }
+
+  // Gives the first promise that was broken; empty if none was.
+  std::string Play() {
+    Deploy(0);
+    world_.mishap = [this](std::string_view statement) { return NextMishap(statement); };
+    for (int event = 0; event < 10; ++event) {
+      KeepReplicas(replicas_);
+      world_.Run(Milliseconds(Below(3000)));
+      Disturb();
+    }
+    world_.mishap = nullptr;
+    world_.behaviour = nullptr;
+    KeepReplicas(1);
+    // Long enough for leases, runs and every step back of the clock to pass.
+    world_.Run(Seconds(11) + stepped_back_);
+    End();
+    for (const auto check :
+         {&History::CheckAccounts, &History::CheckStarts, &History::CheckOverlap}) {
+      if (std::string broken = (this->*check)(); !broken.empty()) return broken;
+    }
+    return "";
+  }
+
+ private:
+  struct Deployment {
+    int version;
+    Span span;
+  };
+
+  int Below(int bound) { return static_cast<int>(random_() % bound); }
+
+  Mishap NextMishap(std::string_view statement) {
+    if (world_.elapsed() < outage_until_) return Mishap::kRefused;
+    const bool crucial = statement == "COMMIT" || statement.starts_with("BEGIN");
+    if (Below(crucial ? 40 : 400) != 0) return Mishap::kNone;
+    world_.freeze_time = Milliseconds(Below(6000));
+    const auto mishap = static_cast<Mishap>(1 + Below(5));
+    return mishap == Mishap::kFreeze && ++freezes_ > 3 ? Mishap::kReplyLost : mishap;
+  }
+
+  void KeepReplicas(int wanted) {
+    for (Process& process : world_.processes())
+      wanted -= process.alive && !process.stopping ? 1 : 0;
+    for (; wanted > 0; --wanted) world_.Boot();
+  }
+
+  // The store's own word on when a change took effect, since after a step back that is not now.
+  Time ChangeTime() {
+    const auto project = store::FindProject(world_.session().database, "p").value();
+    return project ? std::max(world_.now(), project->accounted_through) : world_.now();
+  }
+
+  void Deploy(int version) {
+    const Time now = ChangeTime();
+    if (!deployments_.empty())
+      deployments_.back().span.until = std::min(deployments_.back().span.until, now);
+    deployments_.push_back({version, {now}});
+    world_.Deploy(ProjectText(version));
+  }
+
+  void Undeploy() {
+    deployments_.back().span.until = std::min(deployments_.back().span.until, ChangeTime());
+    ASSERT_TRUE(operations::Undeploy(world_.session(), "p").ok());
+  }
+
+  // A failure here is a refusal, as of a flow that is not deployed, and part of the history.
+  void Disturb() {
+    operations::Session& session = world_.session();
+    const std::string flow = kFlows[Below(4)].name;
+    Process& process = *std::next(world_.processes().rbegin(), Below(replicas_));
+    switch (Below(12)) {
+      case 0:
+        process.Crash();
+        return world_.Run(Milliseconds(Below(9000)));
+      case 1:
+        process.stopping = true;
+        return process.engine().BeginStopping();
+      case 2:
+        outage_until_ = world_.elapsed() + Milliseconds(Below(6000));
+        return;
+      case 3:
+        return StepClock(Below(2) == 0 ? Seconds(Below(200)) : -Milliseconds(Below(3000)));
+      case 4:
+      case 5:
+        return Deploy(Below(2));
+      case 6:
+        return Undeploy();
+      case 7:
+        return operations::PauseFlows(session, flow, "5s", "").IgnoreError();
+      case 8:
+        return operations::ResumeFlows(session, flow).IgnoreError();
+      case 9:
+        return operations::Trigger(session, flow, {}).IgnoreError();
+      case 10:
+        if (world_.witnessed.empty()) return;
+        return operations::CancelRun(session,
+                                     operations::ShortId(session, world_.witnessed.back().id))
+            .IgnoreError();
+      default:
+        const auto plan = operations::PlanBackfill(session, {flow, "6s", "now", Below(2) == 0});
+        if (plan.ok()) operations::StartBackfill(session, *plan).IgnoreError();
+    }
+  }
+
+  void StepClock(Duration by) {
+    world_.StepClock(by);
+    stepped_back_ -= std::min(by, absl::ZeroDuration());
+    // A step that ends a lease early can let a run overlap with one that has yet to hear of it.
+    checks_overlap_ &= !has_lease_;
+  }
+
+  // Pauses everything and lets what is left run out, so that only what is stuck stays open.
+  void End() {
+    operations::PauseFlows(world_.session(), "p/*", "", "").IgnoreError();
+    world_.Run(Seconds(3));
+  }
+
+  std::string CheckAccounts() {
+    // By flow, period and second.
+    std::map<std::tuple<std::string, int, int64_t>, int> first_attempts;
+    for (const store::NamedRecord& record : world_.Records()) {
+      if (IsOpen(record.status))
+        return fmt::format("run {} is stuck {}", record.id, NameOf(record.status));
+      if (record.entry.empty() || record.attempt != 1) continue;
+      const int period = std::atoi(record.entry.c_str() + record.entry.find_first_of("123456789"));
+      if (record.last_instant() - record.scheduled_at != Seconds(period * (record.count - 1))) {
+        return fmt::format("stretch {} has the wrong count", record.id);
+      }
+      for (int64_t i = 0; i < record.count; ++i) {
+        const int64_t second = absl::ToUnixSeconds(record.scheduled_at) + i * period;
+        const bool is_due = IsDue(record.flow, period, second);
+        if (!is_due && record.kind != RunKind::kBackfill)
+          return fmt::format("record {} was never due", record.id);
+        if (++first_attempts[{record.flow, period, second}] > 1)
+          return fmt::format("record {} is a second one", record.id);
+      }
+    }
+    for (const auto& [version, span] : deployments_) {
+      const int64_t last = absl::ToUnixSeconds(std::min(span.until, world_.now()));
+      for (const FlowPlan& flow : kFlows) {
+        const int period = flow.periods[version];
+        for (int64_t second = absl::ToUnixSeconds(span.from) + 1; second <= last; ++second) {
+          if (second % period != 0 || first_attempts.contains({flow.name, period, second}))
+            continue;
+          return fmt::format("{} has no record at {}", flow.name,
+                             WriteInstant(absl::FromUnixSeconds(second)));
+        }
+      }
+    }
+    return "";
+  }
+
+  bool IsDue(const std::string& name, int period, int64_t second) const {
+    const FlowPlan& flow = kFlows[name[0] - 'a'];
+    return second % period == 0 && std::ranges::any_of(deployments_, [&](const Deployment& one) {
+             return flow.periods[one.version] == period &&
+                    one.span.Contains(absl::FromUnixSeconds(second));
+           });
+  }
+
+  std::string CheckStarts() {
+    std::map<RunId, Record> records;
+    for (const Record& record : world_.Records()) records[record.id] = record;
+    std::set<RunId> started;
+    for (const Witnessed& run : world_.witnessed) {
+      if (!started.insert(run.id).second) return fmt::format("run {} started twice", run.id);
+      if (run.started_at < run.fire_at) {
+        return fmt::format("run {} started early", run.id);
+      }
+      const Record& record = records[run.id];
+      const bool truthful = record.status == run.status || record.status == RunStatus::kInterrupted;
+      if (!truthful || record.scheduled_at != run.fire_at)
+        return fmt::format("run {} has a false record", run.id);
+    }
+    for (const auto& [id, record] : records) {
+      if (record.status == RunStatus::kSucceeded && !started.contains(id))
+        return fmt::format("run {} never ran", id);
+    }
+    return "";
+  }
+
+  std::string CheckOverlap() {
+    for (const Witnessed& run : world_.witnessed) {
+      if (!checks_overlap_ || run.flow == "pager") continue;
+      const auto rival = [&](const Witnessed& other) {
+        const bool same_group = run.flow <= "b" && other.flow <= "b";
+        return (other.flow == run.flow || same_group) && other.began <= run.began &&
+               run.began < other.ended;
+      };
+      if (std::ranges::count_if(world_.witnessed, rival) > kFlows[run.flow[0] - 'a'].at_once) {
+        return fmt::format("run {} overlapped", run.id);
+      }
+    }
+    return "";
+  }
+
+  std::mt19937_64 random_;
+  const bool has_lease_;
+  const int replicas_;
+  World world_;
+  std::vector<Deployment> deployments_;
+  Duration outage_until_;
+  Duration stepped_back_;
+  int freezes_ = 0;
+  bool checks_overlap_ = true;
+};
+
+TEST(SimulationTest, ThePromisesHoldInEveryHistory) {
+  const char* chosen = std::getenv("CRONWRIGHT_SEEDS");
+  const std::vector<std::string_view> range = Split(chosen ? chosen : "1-500", '-');
+  for (int64_t seed = ParseInt(range.front()).value(); seed <= ParseInt(range.back()).value();
+       ++seed) {
+    EXPECT_EQ(History(seed, {}).Play(), "") << "seed " << seed;
+  }
+}
+
+bool IsCaught(const Sabotage& sabotage) {
+  for (int64_t seed = 1; seed <= 2000; ++seed) {
+    if (!History(seed, sabotage).Play().empty()) return true;
+  }
+  return false;
+}
+
+TEST(SimulationTest, CatchesABrokenFence) {
+  EXPECT_TRUE(IsCaught({{"accounted_through = $3 WHERE name = $1 AND epoch = $2",
+                         "accounted_through = $3 WHERE name = $1 AND $2 = $2"}}));
+}
+
+TEST(SimulationTest, CatchesABrokenClaim) {
+  // Every claim is taken, and a new leader is told of none.
+  EXPECT_TRUE(IsCaught({{"INSERT INTO runs VALUES", "INSERT OR REPLACE INTO runs VALUES"},
+                        {"$19) ON CONFLICT DO NOTHING", "$19)"},
+                        {"AND r.entry_id IS NOT NULL", "AND 0"}}));
+}
+
+}  // namespace
+}  // namespace cronwright::engine

@@ -1,0 +1,164 @@
+#include "engine/testing/world.h"
+
+#include <algorithm>
+
+#include "blocks/catalog.h"
+#include "config/load.h"
+#include "operations/deploy.h"
+
+namespace cronwright::engine {
+namespace {
+
+StatusOr<ProjectPtr> Load(ProjectFiles files) {
+  // Thousands of histories deploy the same few files.
+  static std::map<std::string, ProjectPtr> loaded_before;
+  ProjectPtr& project = loaded_before[files.contents.begin()->second];
+  if (project) return project;
+  const config::Loaded loaded =
+      config::LoadFiles(std::move(files), {.catalog = &blocks::BuiltinCatalog()});
+  if (!loaded.project) return Invalid("{}", config::Render(loaded.diagnostics));
+  return project = loaded.project;
+}
+
+}  // namespace
+
+Process::Process(World& world, std::string name)
+    : world_(world), database_(world.Open(this)), next_step_(world.elapsed()) {
+  engine_ = std::make_unique<Engine>(
+      *database_, *this,
+      Hooks{.load = Load,
+            .load_secrets = [](const std::string&) { return std::make_shared<const Secrets>(); },
+            .tell = [](std::string_view) {}},
+      store::Replica{.name = std::move(name), .since = world.now()});
+}
+
+void Process::Start(std::vector<Launch> launches) {
+  if (!alive) return;
+  for (const Launch& launch : launches) {
+    // As in the runner, no block starts once the lease has run out.
+    if (world_.elapsed() >= run_until_) {
+      reports_.push_back(
+          {.id = launch.id, .outcome = Outcome{RunStatus::kInterrupted, "lost the store"}});
+      continue;
+    }
+    Witnessed& run =
+        world_.witnessed.emplace_back(Witnessed{.id = launch.id,
+                                                .flow = launch.flow->name,
+                                                .entry = launch.entry ? launch.entry->key : "",
+                                                .kind = launch.kind,
+                                                .fire_at = launch.fire_at,
+                                                .last_success_at = launch.last_success_at,
+                                                .input = launch.input,
+                                                .started_at = world_.now(),
+                                                .began = world_.elapsed()});
+    const World::Behaviour behaviour =
+        world_.behaviour ? world_.behaviour(run) : World::Behaviour();
+    run.status = behaviour.status;
+    running_[launch.id] = {&run, run.began + behaviour.takes};
+  }
+}
+
+void Process::End(RunId id, RunStatus status, std::string reason, Duration at) {
+  Witnessed& run = *running_.extract(id).mapped().first;
+  run.ended = at;
+  run.status = status;
+  std::string log;
+  AppendLogEntry({.text = "output of " + run.flow}, log);
+  reports_.push_back(
+      {.id = id, .log = log, .outcome = Outcome{status, std::move(reason), "", at - run.began}});
+}
+
+void Process::Stop(RunId id, RunStatus status, std::string reason) {
+  if (running_.contains(id))
+    End(id, status, std::move(reason), std::min(world_.elapsed(), run_until_));
+}
+
+void Process::KeepRunningFor(Duration limit) {
+  // Runs whose time ran out during a freeze have ended, whatever comes now.
+  reports_ = TakeReports();
+  run_until_ = world_.elapsed() + limit;
+}
+
+std::vector<Report> Process::TakeReports() {
+  for (const auto& [id, planned] : decltype(running_)(running_)) {
+    const auto& [run, ends_at] = planned;
+    if (ends_at <= std::min(world_.elapsed(), run_until_)) {
+      End(id, run->status, run->status == RunStatus::kSucceeded ? "" : "it broke", ends_at);
+    } else if (run_until_ <= world_.elapsed()) {
+      End(id, RunStatus::kInterrupted, "lost the store", run_until_);
+    }
+  }
+  return std::exchange(reports_, {});
+}
+
+void Process::Crash() {
+  reports_ = TakeReports();
+  while (!running_.empty()) Stop(running_.begin()->first, RunStatus::kInterrupted, "");
+  alive = false;
+}
+
+void Process::Step() {
+  if (database_->TakeWake()) engine_->Wake();
+  const Time next = engine_->Step();
+  next_step_ =
+      world_.elapsed() + std::clamp(next - world_.now(), absl::ZeroDuration(), absl::Seconds(2));
+  if (!stopping || !engine_->idle()) return;
+  engine_->Leave();
+  alive = false;
+}
+
+Duration Process::NextStep() const {
+  if (!alive || frozen) return absl::InfiniteDuration();
+  if (woken || !reports_.empty()) return world_.elapsed();
+  Duration next = next_step_;
+  for (const auto& [id, planned] : running_) next = std::min({next, planned.second, run_until_});
+  return next;
+}
+
+World::World(const std::string& start, std::optional<store::Lease> lease)
+    : start_(ReadInstant(start, absl::UTCTimeZone()).value()),
+      lease_(lease),
+      sqlite_(io::OpenSqlite(":memory:", {}).value()),
+      database_(Open(nullptr)),
+      session_(new operations::Session{
+          *database_,
+          {.name = "ann", .roles = {{operations::kAllProjects, operations::Role::kAdmin}}}}) {}
+
+World::~World() = default;
+
+Process& World::Boot() {
+  return processes_.emplace_back(*this, fmt::format("server{}", processes_.size() + 1));
+}
+
+void World::Run(Duration duration) {
+  const Duration end = elapsed_ + duration;
+  while (true) {
+    const auto next = std::ranges::min_element(processes_, {}, &Process::NextStep);
+    if (next == processes_.end() || next->NextStep() > std::max(end, elapsed_)) break;
+    elapsed_ = std::max(elapsed_, next->NextStep());
+    next->Step();
+  }
+  elapsed_ = std::max(elapsed_, end);
+}
+
+void World::Deploy(const std::string& yaml) {
+  const ProjectPtr project =
+      Load({.path = "/p.yaml", .directory = "/", .contents = {{"p.yaml", yaml}}}).value();
+  static_cast<void>(operations::Deploy(*session_, *project, /*replace=*/false).value());
+}
+
+std::vector<store::NamedRecord> World::Records(const std::string& flow) {
+  std::vector<store::NamedRecord> records = store::ListRuns(*database_, {}).value();
+  std::erase_if(records, [&](const auto& record) { return !flow.empty() && record.flow != flow; });
+  std::ranges::reverse(records);
+  return records;
+}
+
+std::vector<Witnessed> World::RunsOf(const std::string& flow) const {
+  std::vector<Witnessed> runs;
+  std::ranges::copy_if(witnessed, std::back_inserter(runs),
+                       [&](const Witnessed& run) { return run.flow == flow; });
+  return runs;
+}
+
+}  // namespace cronwright::engine

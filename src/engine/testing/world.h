@@ -1,0 +1,128 @@
+#pragma once
+
+#include <functional>
+#include <list>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "engine/engine.h"
+#include "operations/session.h"
+#include "store/history.h"
+
+namespace cronwright::engine {
+
+class World;
+
+/// A run as the world saw it, whatever the store says.
+struct Witnessed {
+  RunId id = 0;
+  std::string flow;
+  std::string entry;
+  RunKind kind = RunKind::kTick;
+  Time fire_at;
+  std::optional<Time> last_success_at;
+  expr::Value input;
+  /// By the store's clock.
+  Time started_at;
+  /// Since the world began, by a clock that never steps.
+  Duration began;
+  Duration ended = absl::InfiniteDuration();
+  RunStatus status = RunStatus::kSucceeded;
+};
+
+/// What befalls a replica as it sends a statement.
+enum class Mishap { kNone, kCrashBefore, kCrashAfter, kRefused, kReplyLost, kFreeze };
+
+/// One simulated process: a real engine, whose runs only take time.
+class Process : public Executor {
+ public:
+  Process(World& world, std::string name);
+
+  void Start(std::vector<Launch> launches) override;
+  void Stop(RunId id, RunStatus status, std::string reason) override;
+  void KeepRunningFor(Duration limit) override;
+  std::vector<Report> TakeReports() override;
+
+  /// Its runs end with it, and it says nothing more.
+  void Crash();
+  void Step();
+  /// By the world's steady clock.
+  Duration NextStep() const;
+  Engine& engine() { return *engine_; }
+
+  bool alive = true;
+  bool frozen = false;
+  bool woken = false;
+  bool stopping = false;
+  ReplicaId replica = 0;
+
+ private:
+  void End(RunId id, RunStatus status, std::string reason, Duration at);
+
+  World& world_;
+  std::unique_ptr<store::Database> database_;
+  std::unique_ptr<Engine> engine_;
+  /// Each with the time at which it will end.
+  std::map<RunId, std::pair<Witnessed*, Duration>> running_;
+  std::vector<Report> reports_;
+  Duration run_until_ = absl::InfiniteDuration();
+  Duration next_step_;
+};
+
+/// Real engines and a real store, in memory and on a virtual clock.
+class World {
+ public:
+  struct Behaviour {
+    Duration takes;
+    RunStatus status = RunStatus::kSucceeded;
+  };
+
+  /// With a lease it behaves as replicas on PostgreSQL do, and without as processes on SQLite.
+  explicit World(const std::string& start, std::optional<store::Lease> lease = std::nullopt);
+  ~World();
+
+  Process& Boot();
+  void Run(Duration duration);
+  void StepClock(Duration by) { offset_ += by; }
+  /// Loads `yaml` as the project "p".
+  void Deploy(const std::string& yaml);
+
+  Time now() const { return start_ + elapsed_ + offset_; }
+  Duration elapsed() const { return elapsed_; }
+  operations::Session& session() { return *session_; }
+  std::list<Process>& processes() { return processes_; }
+
+  /// Oldest first.
+  std::vector<store::NamedRecord> Records(const std::string& flow = "");
+  std::vector<Witnessed> RunsOf(const std::string& flow) const;
+
+  std::list<Witnessed> witnessed;
+  /// By default a run succeeds at once.
+  std::function<Behaviour(const Witnessed&)> behaviour;
+  /// Asked before each statement of a replica.
+  std::function<Mishap(std::string_view statement)> mishap;
+  Duration freeze_time;
+  /// Texts to replace in every statement, to break the store on purpose.
+  std::map<std::string, std::string> sabotage;
+
+ private:
+  friend class Process;
+  friend class SimulatedBackend;
+  friend class SimulatedConnection;
+
+  /// For `process`, or with null for the user.
+  std::unique_ptr<store::Database> Open(Process* process);
+
+  const Time start_;
+  const std::optional<store::Lease> lease_;
+  Duration elapsed_;
+  Duration offset_;
+  std::unique_ptr<io::SqlConnection> sqlite_;
+  std::unique_ptr<store::Database> database_;
+  std::unique_ptr<operations::Session> session_;
+  std::list<Process> processes_;
+};
+
+}  // namespace cronwright::engine

@@ -1,0 +1,276 @@
+// The contract that both databases keep. It runs on PostgreSQL too when CRONWRIGHT_TEST_POSTGRES
+// names a database, whose store it wipes; tests/test_stores.py does that.
+
+#include <cstdlib>
+#include <filesystem>
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "base/digest.h"
+#include "base/instants.h"
+#include "schedule/calendar.h"
+#include "store/copy.h"
+#include "store/deploy.h"
+#include "store/flows.h"
+#include "store/history.h"
+#include "store/ledger.h"
+#include "store/pruner.h"
+#include "store/replicas.h"
+#include "store/runs.h"
+#include "store/schema.h"
+#include "store/values.h"
+
+namespace cronwright::store {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+#define ASSERT_OK(...) ASSERT_EQ((__VA_ARGS__), OkStatus())
+
+Project ProjectOf(const schedule::Spec& spec, int64_t kept_runs = 100) {
+  Project project{.name = "p",
+                  .files = {.path = "/p.yaml", .contents = {{"p.yaml", std::string("\xFF\0", 2)}}}};
+  const auto timetable = schedule::Timetable::Compile(spec).value();
+  project.flows.push_back({.name = "f",
+                           .entries = {{timetable.Identity(), timetable}},
+                           .policy = {.retention = {.runs = kept_runs}}});
+  return project;
+}
+
+class StoreTest : public testing::TestWithParam<std::string> {
+ protected:
+  void SetUp() override {
+    address_ = GetParam().empty() ? (folder_ / "state.db").string() : GetParam();
+    if (!GetParam().empty()) ASSERT_OK(Open()->Run("DROP SCHEMA cronwright CASCADE"));
+    database_ = Open();
+    ASSERT_OK(Deploy(*database_, ProjectOf({"* * * * * *"}), "ann").status());
+    fence_ = LeadAs(1);
+  }
+  void TearDown() override { std::filesystem::remove_all(folder_); }
+
+  std::unique_ptr<Database> Open() {
+    return Database::Open(address_, Database::Mode::kCreate).value();
+  }
+  Fence LeadAs(ReplicaId replica) {
+    return Lead(*database_, *FindProject(*database_, "p").value(), replica).value();
+  }
+
+  Record Tick(int second, RunStatus status = RunStatus::kRunning) {
+    return {.flow_id = 1,
+            .entry_id = 1,
+            .status = status,
+            .scheduled_at = start_ + absl::Seconds(second),
+            .replica = 1};
+  }
+
+  StatusOr<std::vector<size_t>> Write(std::vector<Record*> records, int through = 0) {
+    return Commit(
+        *database_, fence_,
+        {.records = std::move(records), .accounted_through = start_ + absl::Seconds(through)}, {},
+        {});
+  }
+
+  std::vector<RunId> Ids(const RunFilter& filter) {
+    std::vector<RunId> ids;
+    EXPECT_TRUE(VisitRuns(*database_, filter, [&](const NamedRecord& record) {
+                  ids.push_back(record.id);
+                }).ok());
+    return ids;
+  }
+
+  RunStatus StatusOf(const Record& record) {
+    return FindRun(*database_, record.id).value()->status;
+  }
+
+  const std::filesystem::path folder_ = std::filesystem::temp_directory_path() / RandomHex(8);
+  const Time start_ = WholeSecond(Now()) + absl::Minutes(10);
+  std::string address_;
+  std::unique_ptr<Database> database_;
+  Fence fence_;
+};
+
+TEST_P(StoreTest, RefusesASecondClaimAndTakesTheRest) {
+  Record first = Tick(1), again = Tick(1), other = Tick(2), retry = Tick(1).NextAttempt();
+  EXPECT_THAT(Write({&first}).value(), IsEmpty());
+  EXPECT_THAT(Write({&other, &again, &retry}).value(), ElementsAre(1));
+  EXPECT_THAT(Ids({}), ElementsAre(retry.id, other.id, first.id));
+}
+
+TEST_P(StoreTest, ADeposedLeaderWritesNothing) {
+  const StoredProject seen = *FindProject(*database_, "p").value();
+  LeadAs(2);
+  Record tick = Tick(1);
+  EXPECT_TRUE(IsFencedOff(Write({&tick}).status()));
+  EXPECT_TRUE(IsFencedOff(Lead(*database_, seen, 3).status()));
+  EXPECT_THAT(Ids({}), IsEmpty());
+}
+
+TEST_P(StoreTest, ADeployFencesOnlyIfItChangesSomething) {
+  EXPECT_FALSE(Deploy(*database_, ProjectOf({"* * * * * *"}), "ann").value().changed);
+  ASSERT_OK(Write({}).status());
+  const auto calendar = schedule::Calendar::Build({"weekends", {absl::Weekday::sunday}}).value();
+  const Project changed = ProjectOf({.expression = "@daily", .calendar = calendar});
+  EXPECT_EQ(Deploy(*database_, changed, "ann").value().version, 2);
+  EXPECT_TRUE(IsFencedOff(Write({}).status()));
+  EXPECT_TRUE(ReadFiles(*database_, "p", 2).value() == changed.files);
+  const std::vector<Period> periods = ListPeriods(*database_, 1).value();
+  ASSERT_EQ(periods.size(), 2);
+  EXPECT_EQ(periods[0].span.until, periods[1].span.from);
+  EXPECT_EQ(periods[1].timetable.calendar()->name(), "weekends");
+}
+
+TEST_P(StoreTest, ANewLeaderLearnsOfOpenRecordsAndOfClaimsAhead) {
+  Record done = Tick(1, RunStatus::kSucceeded), stretch = Tick(2, RunStatus::kSkipped),
+         running = Tick(6);
+  ASSERT_OK(Write({&done, &stretch, &running}).status());
+  stretch.count = 3;
+  stretch.last_scheduled_at = start_ + absl::Seconds(4);
+  ASSERT_OK(Write({&stretch}, 3).status());
+  const ProjectState state = LoadState(*database_, LeadAs(2)).value();
+  EXPECT_EQ(state.accounted_through, start_ + absl::Seconds(3));
+  EXPECT_EQ(state.claims.size(), 2);
+  ASSERT_EQ(state.open.size(), 1);
+  EXPECT_EQ(state.open[0].id, running.id);
+  const Time middle = start_ + absl::Seconds(3);
+  EXPECT_EQ(ListRunsIn(*database_, 1, {JustBefore(middle), middle}).value().at(0).count, 3);
+}
+
+TEST_P(StoreTest, AnEndIsFinal) {
+  Record run = Tick(1);
+  ASSERT_OK(Write({&run}).status());
+  run.status = RunStatus::kInterrupted;
+  run.finished_at = start_;
+  ASSERT_OK(Write({&run}).status());
+  Record late = run;
+  late.status = RunStatus::kSucceeded;
+  ASSERT_OK(EndRuns(*database_, "p", {&late, 1}));
+  EXPECT_EQ(StatusOf(run), RunStatus::kInterrupted);
+  EXPECT_FALSE(Cancel(*database_, "p", run.id, "").value());
+  EXPECT_THAT(ReadNotices(*database_, "p").value(), IsEmpty());
+}
+
+TEST_P(StoreTest, ACancelledRecordCannotStart) {
+  Record queued = Tick(1, RunStatus::kQueued);
+  ASSERT_OK(Enqueue(*database_, "p", {&queued, 1}));
+  EXPECT_TRUE(Cancel(*database_, "p", queued.id, "no").value());
+  queued.status = RunStatus::kRunning;
+  EXPECT_THAT(Write({&queued}).value(), ElementsAre(0));
+  const std::vector<Notice> notices = ReadNotices(*database_, "p").value();
+  EXPECT_EQ(notices.size(), 2);
+  ASSERT_OK(Commit(*database_, fence_, {}, {}, notices).status());
+  EXPECT_THAT(ReadNotices(*database_, "p").value(), IsEmpty());
+}
+
+TEST_P(StoreTest, AnOfferIsTakenOnceAndOnlyOnItsVersion) {
+  Record offer = Tick(1, RunStatus::kQueued);
+  offer.replica = kAnyReplica;
+  offer.version = 1;
+  ASSERT_OK(Write({&offer}).status());
+  EXPECT_THAT(TakeOffers(*database_, "p", 2, 7, 10).value(), IsEmpty());
+  EXPECT_EQ(TakeOffers(*database_, "p", 1, 7, 10).value().at(0).flow, "f");
+  EXPECT_THAT(TakeOffers(*Open(), "p", 1, 8, 10).value(), IsEmpty());
+  EXPECT_TRUE(Cancel(*database_, "p", offer.id, "enough").value());
+  EXPECT_EQ(ListStopRequests(*database_, 7).value().at(0).reason, "enough");
+  ASSERT_OK(GiveBack(*database_, offer.id, 7, kAnyReplica));
+  EXPECT_EQ(StatusOf(offer), RunStatus::kQueued);
+}
+
+TEST_P(StoreTest, ListsAcrossGapsInTheIds) {
+  std::vector<Record> records;
+  for (int i = 0; i < 5; ++i) {
+    ASSERT_OK(database_->NewIds("runs", 100'000).status());
+    ASSERT_OK(
+        Write({&records.emplace_back(Tick(i, i % 2 ? RunStatus::kFailed : RunStatus::kSucceeded))})
+            .status());
+  }
+  const auto id = [&](int i) { return records[i].id; };
+  EXPECT_THAT(Ids({.flow = 1, .limit = 3}), ElementsAre(id(4), id(3), id(2)));
+  EXPECT_THAT(Ids({.flow = 1, .status = RunStatus::kFailed}), ElementsAre(id(3), id(1)));
+  EXPECT_THAT(Ids({.project = "p", .status = RunStatus::kFailed, .before = id(3)}),
+              ElementsAre(id(1)));
+  EXPECT_THAT(Ids({.since = records[1].scheduled_at}), ElementsAre(id(4), id(3), id(2), id(1)));
+  EXPECT_THAT(Ids({.after = id(3)}), ElementsAre(id(4)));
+  EXPECT_THAT(Ids({.project = "other"}), IsEmpty());
+}
+
+TEST_P(StoreTest, RewindVoidsTheFutureButForWhatRan) {
+  Record missed = Tick(1, RunStatus::kMissed), ran = Tick(9000, RunStatus::kSucceeded),
+         skipped = Tick(9001, RunStatus::kSkipped);
+  missed.count = 8999;
+  missed.last_scheduled_at = start_ + absl::Seconds(8999);
+  ASSERT_OK(Write({&missed, &ran, &skipped}, 9001).status());
+  ASSERT_OK(Rewind(*database_, fence_, start_ + absl::Seconds(10)));
+  EXPECT_THAT(Ids({}), ElementsAre(ran.id, missed.id));
+  EXPECT_EQ(FindRun(*database_, missed.id).value()->count, 10);
+  EXPECT_EQ(LoadState(*database_, fence_).value().claims.size(), 1);
+}
+
+TEST_P(StoreTest, PrunesByCountAndBySizeWithTheLogs) {
+  std::vector<Record> records(1200);
+  std::vector<Record*> pointers(records.size());
+  for (int i = 0; i < 1200; ++i)
+    pointers[i] = &(records[i] = Tick(i, i == 0 ? RunStatus::kRunning : RunStatus::kSucceeded));
+  ASSERT_OK(Write(pointers, 1200).status());
+  Report report{.id = records[1190].id};
+  AppendLogEntry({.text = std::string(50'000, 'x')}, report.log);
+  ASSERT_OK(WriteLogs(*database_, {&report, 1}));
+  for (Pruner pruner(*database_); pruner.Work().value();) continue;
+  EXPECT_EQ(Ids({}).size(), 101);
+  EXPECT_EQ(ListFlows(*database_, "p").value().at(0).pruned_through, records[1099].scheduled_at);
+  EXPECT_EQ(ReadLog(*database_, report.id).value().entries.size(), 1);
+
+  ASSERT_OK(database_->Run("UPDATE projects SET max_size = 40000"));
+  for (Pruner pruner(*database_); pruner.Work().value();) continue;
+  EXPECT_EQ(Ids({}).size(), 10);
+  EXPECT_THAT(ReadLog(*database_, report.id).value().entries, IsEmpty());
+}
+
+TEST_P(StoreTest, KnowsItsReplicas) {
+  Replica replica{.name = "one", .projects = {"p", "q"}};
+  ASSERT_OK(AddReplica(*database_, replica));
+  EXPECT_TRUE(ExpelDeadReplicas(*Open()).value().at(0).WouldRun("q"));
+  replica.state = Replica::State::kGone;
+  EXPECT_TRUE(Heartbeat(*database_, replica).value());
+  EXPECT_FALSE(Heartbeat(*database_, replica).value());
+  EXPECT_THAT(ListReplicas(*database_).value(), IsEmpty());
+}
+
+TEST_P(StoreTest, ValuesExpireAndTakeAnyKey) {
+  const ValueKey key{"p", "s", std::string("a\0\xFF", 3)};
+  ASSERT_OK(WriteValue(*database_, key, "1", std::nullopt));
+  EXPECT_EQ(DurableValues(address_).Read(key).value(), "1");
+  EXPECT_EQ(ReadValue(*database_, {"q", key.store, key.key}).value(), std::nullopt);
+  ASSERT_OK(WriteValue(*database_, key, "2", absl::Seconds(-1)));
+  EXPECT_EQ(ReadValue(*database_, key).value(), std::nullopt);
+}
+
+TEST_P(StoreTest, CopiesWholeAndOnlyIntoANewStore) {
+  Record tick = Tick(1);
+  ASSERT_OK(Write({&tick}).status());
+  const auto copy = Database::Open(folder_ / "copy.db", Database::Mode::kCreate).value();
+  ASSERT_OK(CopyStore(*database_, *copy).status());
+  EXPECT_EQ(FindRun(*copy, tick.id).value()->flow, "f");
+  EXPECT_TRUE(ReadFiles(*copy, "p", 1).value() == ReadFiles(*database_, "p", 1).value());
+  EXPECT_THAT(MessageOf(CopyStore(*database_, *copy).status()), HasSubstr("in use already"));
+}
+
+TEST_P(StoreTest, RefusesANewerFormat) {
+  ASSERT_OK(WriteFact(*database_, "format", "999"));
+  EXPECT_THAT(MessageOf(Database::Open(address_, Database::Mode::kCreate).status()),
+              HasSubstr("newer Cronwright"));
+}
+
+std::vector<std::string> Addresses() {
+  const char* postgres = std::getenv("CRONWRIGHT_TEST_POSTGRES");
+  return postgres ? std::vector<std::string>{"", postgres} : std::vector<std::string>{""};
+}
+
+INSTANTIATE_TEST_SUITE_P(On, StoreTest, testing::ValuesIn(Addresses()), [](const auto& info) {
+  return info.param.empty() ? "Sqlite" : "Postgres";
+});
+
+}  // namespace
+}  // namespace cronwright::store

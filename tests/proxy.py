@@ -1,0 +1,60 @@
+"""A TCP proxy on loopback between one server and the test's own PostgreSQL."""
+import contextlib
+import socket
+import threading
+
+from servers import HOST
+
+
+class Proxy:
+    """`mode` is pass, refuse or silent. A change of mode holds for open connections too."""
+
+    def __init__(self, port):
+        self.target = port
+        self.mode = "pass"
+        self.replies_to_lose = 0
+        self.sockets = []
+        self.listener = socket.create_server((HOST, 0))
+        self.port = self.listener.getsockname()[1]
+        threading.Thread(target=self.accept, daemon=True).start()
+
+    def url(self, direct):
+        return direct.replace(f":{self.target}/", f":{self.port}/")
+
+    def cut(self, mode="pass"):
+        """Ends the open connections, and treats new ones by `mode`."""
+        self.mode = mode
+        sockets, self.sockets = self.sockets, []
+        self.hang_up(*sockets)
+
+    def close(self):
+        self.hang_up(self.listener)
+        self.cut("refuse")
+
+    @staticmethod
+    def hang_up(*sockets):
+        for one in sockets:
+            with contextlib.suppress(OSError):
+                one.shutdown(socket.SHUT_RDWR)
+
+    def accept(self):
+        with contextlib.suppress(OSError):
+            while client := self.listener.accept()[0]:
+                server = socket.socket()
+                if self.mode == "refuse" or server.connect_ex((HOST, self.target)) != 0:
+                    client.close()
+                    continue
+                self.sockets += [client, server]
+                for ends in ((client, server), (server, client)):
+                    ends[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                    threading.Thread(target=self.pump, args=ends, daemon=True).start()
+
+    def pump(self, source, sink):
+        with contextlib.suppress(OSError):
+            while data := source.recv(1 << 16):
+                if self.replies_to_lose and b"C\0\0\0\x0bCOMMIT\0" in data:
+                    self.replies_to_lose -= 1
+                    break
+                if self.mode == "pass":
+                    sink.sendall(data)
+        self.hang_up(source, sink)

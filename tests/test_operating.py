@@ -1,0 +1,207 @@
+"""The commands with which one runs a project day to day."""
+import json
+import signal
+import subprocess
+
+from ledger import firings, probes
+from program import BINARY, is_alive, wait_until
+
+JOBS = """
+    flows:
+      - name: echo
+        schedule: "0 9 1 1 *"
+        timezone: Asia/Tokyo
+        payload: '{"from": "payload"}'
+        arguments: {who: argument}
+        process:
+          - {type: log, message: 'body.from + " " + vars.who + " " + event.kind'}
+      - {name: flaky, retry: {attempts: 2, delay: 10ms}, run: 'echo try >> tries; test -e fixed'}
+      - {name: slow, run: 'echo $$ > pid; echo begun; exec sleep 600'}
+"""
+
+
+def test_an_outage_from_the_alert_to_the_last_backfilled_tick(cronwright):
+    clock = cronwright.fake_clock("2027-03-15T00:59:55Z")
+    path = cronwright.write(probes(1, "@hourly", "alert: page,", """
+  - {name: page, run: {command: 'echo "$TEXT" >> pages', env: {TEXT: body.summary}}}
+    """))
+    server = cronwright.serve(path)
+    cronwright.await_runs()
+    clock.set("2027-03-15T01:12:10Z")
+    server.stop()
+    assert "No server is running" in cronwright("status", "--check", status=1).stdout
+
+    clock.set("2027-03-15T10:14:10Z")
+    assert "not yet on record" in cronwright("why", "f0", "--at", "05:00").stdout
+    cronwright.serve(path)
+    cronwright.await_runs("f0", count=2)
+    reason = "no server from 01:12 to 10:14, outside the 1h catch-up window"
+    assert wait_until(lambda: cronwright.lines("pages")) == [f"jobs/f0 missed 8 ticks: {reason}"]
+    assert cronwright("why", "f0", "--at", "2027-03-15 05:00").stdout == f"missed: {reason}\n"
+    assert f"missed 8 ticks: {reason}" in cronwright("status", "--check", status=1).stdout
+
+    backfill = ("backfill", "f0", "--missed", "--from", "12h", "--to", "now")
+    assert "8 ticks to run" in cronwright(*backfill, "--dry-run").stdout
+    assert cronwright(*backfill).stdout == "8 succeeded.\n"
+    assert cronwright(*backfill).stdout == "Nothing to do.\n"
+    hours = [f"2027-03-15T{hour:02}:00:00Z" for hour in range(1, 11)]
+    assert sorted(record["scheduledAt"] for record in cronwright.await_runs("f0")) == hours
+    assert list(firings(cronwright).items()) == [
+        (("f0", hour), 1) for hour in [hours[0], hours[-1], *hours[1:-1]]]
+    cronwright("status", "--check")
+    assert len(cronwright.lines("pages")) == 1
+
+
+def test_a_trigger_has_the_environment_of_a_tick(on_each_store):
+    cronwright = on_each_store
+    cronwright.serve(cronwright.write(JOBS))
+    assert "payload argument manual" in cronwright("trigger", "echo", "--wait").stdout
+    assert "data var manual" in cronwright("trigger", "jobs/echo", "--wait", "--var", "who=var",
+                                           "--data", '{"from": "data"}').stdout
+    assert {record["initiator"][:3] for record in cronwright.runs()} == {"os:"}
+
+
+def test_retries_are_numbered_attempts(on_each_store):
+    cronwright = on_each_store
+    cronwright.serve(cronwright.write(JOBS))
+    last = cronwright.json("trigger", "flaky", "--wait", status=1)
+    assert (last["attempt"], last["kind"], last["status"]) == (2, "retry", "failed")
+    assert f"cronwright logs {last['id'][:12]}" in cronwright("status").stdout
+    (cronwright.folder / "fixed").touch()
+    assert cronwright.json("retry", cronwright.runs()[0]["id"][:12], "--wait")["attempt"] == 3
+    assert len(cronwright.lines("tries")) == 3
+    cronwright("status", "--check")
+
+
+def test_logs_follow_a_run_until_it_is_cancelled(on_each_store):
+    cronwright = on_each_store
+    cronwright.serve(cronwright.write(JOBS))
+    run = cronwright("trigger", "slow").stdout.strip()
+    with subprocess.Popen([BINARY, "logs", "-f", run], env=cronwright.env, text=True,
+                          stdout=subprocess.PIPE) as follower:
+        assert follower.stdout.readline().endswith("stdout begun\n")
+        assert "still running" in cronwright("retry", run, status=1).stderr
+        assert cronwright.json("cancel", run)["status"] == "cancelled"
+        assert "cancelled by os:" in follower.stdout.read()
+    assert not is_alive(cronwright.lines("pid")[0])
+    assert "ended already" in cronwright("cancel", run, status=1).stderr
+
+
+def test_a_trigger_with_no_server_waits_for_one(cronwright):
+    cronwright("deploy", cronwright.write(JOBS))
+    assert "No server is running jobs" in cronwright("trigger", "echo").stderr
+    cronwright.serve()
+    assert cronwright.await_runs()[0]["kind"] == "manual"
+
+
+def test_paused_ticks_are_one_skipped_record(on_each_store):
+    cronwright = on_each_store
+    cronwright.serve(cronwright.write(probes(1)))
+    cronwright("pause", "f0", "--reason", "upgrade")
+    wait_until(lambda: cronwright.await_runs(status="skipped")[0]["count"] >= 3)
+    assert "upgrade" in cronwright("status", "--check").stdout
+    cronwright("resume", "jobs/*")
+    wait_until(lambda: cronwright.runs()[-1]["status"] == "succeeded")
+    [skipped] = cronwright.runs("--status", "skipped")
+    assert "upgrade" in cronwright("why", "f0", "--at", skipped["lastScheduledAt"]).stdout
+
+
+def test_a_backfill_is_cancelled_by_ctrl_c(cronwright):
+    cronwright.serve(cronwright.write("flows: [{name: a, schedule: '@yearly', run: sleep 600}]"))
+    command = [BINARY, "backfill", "a", "--from", "2020-01-01", "--to", "2024-01-01"]
+    with subprocess.Popen(command, env=cronwright.env, stdout=subprocess.PIPE) as backfill:
+        cronwright.await_runs(status="running")
+        backfill.send_signal(signal.SIGINT)
+        assert backfill.stdout.read() == b"5 cancelled.\n" and backfill.wait() == 1
+
+
+def test_why_nothing_was_due(cronwright):
+    cronwright.fake_clock("2027-03-01T00:00:00Z")
+    cronwright("deploy", cronwright.write("""
+        calendars: [{name: uk, closedWeekdays: [sat, sun], closedDates: [2027-05-31, 2028-12-25]}]
+        flows:
+          - {name: pay, schedule: "0 17 L * *", calendar: {name: uk, onClosed: previous}, run: x}
+          - {name: night, schedule: "30 2 * * *", timezone: Europe/Berlin, dst: {gap: skip}, run: x}
+    """))
+    for flow, at, words in [
+            ("pay", "2027-05-31 17:00", "not due: 31 May 2027 is closed in calendar uk; moved to "
+                                        "28 May 2027"),
+            ("pay", "2027-05-28 17:00", "not yet due"),
+            ("pay", "2027-01-29 17:00", "not due: the flow was first deployed at 2027-03-01"),
+            ("night", "2027-03-28 02:30", "02:30 does not exist")]:
+        assert words in cronwright("why", flow, "--at", at).stdout
+
+
+def test_a_deploy_shows_its_changes_first_and_is_versioned(cronwright):
+    cronwright.fake_clock("2027-03-15T12:00:00Z")
+    first = "flows: [{name: a, schedule: '0 9 * * *', run: x}, {name: b, run: x}]"
+    assert "jobs would be deployed" in cronwright("deploy", cronwright.write(first),
+                                                  "--dry-run").stdout
+    assert not (cronwright.folder / "state").exists()
+    assert [cronwright.json("deploy", "jobs.yaml")["changed"] for _ in "12"] == [True, False]
+    cronwright.write("flows: [{name: a, schedule: '30 9 * * *', run: x}]")
+    changes = cronwright.json("deploy", "jobs.yaml", "--dry-run")["changes"]
+    assert [(one["change"], one["before"][:1], one["after"][:1]) for one in changes] == [
+        ("rescheduled", ["2027-03-16T09:00:00Z"], ["2027-03-16T09:30:00Z"]), ("removed", [], [])]
+    assert cronwright.json("next", "--flow", "a")["ticks"][0] == "2027-03-16T09:00:00Z"
+
+    elsewhere = cronwright.write(first, "other/jobs.yaml")
+    assert "--replace" in cronwright("deploy", elsewhere, status=2).stderr
+    assert cronwright.json("deploy", elsewhere, "--replace")["version"] == 2
+
+
+def test_an_inactive_flow_is_not_scheduled_but_can_be_triggered(cronwright):
+    cronwright.serve(cronwright.write(probes(1, more="""
+  - {name: idle, schedule: "* * * * * *", active: false, run: "true"}
+    """)))
+    cronwright.await_runs(count=2)
+    cronwright("trigger", "idle", "--wait")
+    assert [record["kind"] for record in cronwright.runs("idle")] == ["manual"]
+
+
+def test_unknown_names_get_a_suggestion_and_change_nothing(cronwright):
+    cronwright("deploy", cronwright.write(JOBS))
+    run = cronwright("trigger", "echo").stdout[:12]
+    mistyped = run[:11] + ("0" if run[11] != "0" else "1")
+    for command, meant in [(["trigger", "ecko"], "echo"), (["pause", "jobs/slwo"], "jobs/slow"),
+                           (["undeploy", "job"], "jobs"), (["cancel", mistyped], run),
+                           (["stauts"], "status"), (["runs", "--limt", "3"], "--limit")]:
+        assert f'did you mean "{meant}"?' in cronwright(*command, status=2).stderr
+    assert [record["status"] for record in cronwright.runs()] == ["queued"]
+
+
+def test_simulate_accounts_for_every_tick_of_an_outage(cronwright):
+    path = cronwright.write("""
+        flows:
+          - {name: quarter, schedule: "*/15 * * * *", run: touch ran}
+          - {name: hourly, schedule: "@hourly", catchUp: false, overlap: skip, run: touch ran}
+    """)
+    day = ("simulate", path, "--from", "2027-03-15", "--to", "2027-03-15 23:59")
+    result = cronwright.json(*day, "--outage", "2027-03-15 01:05/3h")
+    assert [list(flow.values()) for flow in result["flows"]] == [
+        ["quarter", 84, 4, 8, 0], ["hourly", 21, 0, 3, 0]]
+    assert result["busiest"][0] == {"at": "2027-03-15T04:05:00Z", "runs": 4}
+    assert "skipped: the 00:00 run was still going" in cronwright(*day, "--run-time", "90m").stdout
+    assert not (cronwright.folder / "ran").exists() and not (cronwright.folder / "state").exists()
+
+
+def test_a_test_run_keeps_its_writes_only_when_told(cronwright):
+    path = cronwright.write("""
+        flows:
+          - name: count
+            process:
+              - {type: object-read, key: '"n"', as: n, default: "0"}
+              - {type: object-write, key: '"n"', value: vars.n + 1}
+              - {type: object-read, key: '"n"'}
+              - {type: log, message: '"n=" + string(body)'}
+    """)
+    assert "n=1" in cronwright("run", path).stdout
+    assert not (cronwright.folder / "state").exists()
+    cronwright("deploy", path)
+    cronwright("state", "set", "n", "41")
+    assert ["n=42" in cronwright("run", path, *flags).stdout
+            for flags in ([], ["--commit"], [])] == [True, True, False]
+    assert json.loads(cronwright("state", "--json").stdout)["value"] == 42
+    cronwright("state", "remove", "n")
+    cronwright("state", "get", "n", status=2)
+    assert cronwright.runs() == []
