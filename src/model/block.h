@@ -77,6 +77,10 @@ class Run {
   /// If set, a block that would act on the outside logs a LogKind::kPlan line in its place.
   virtual bool dry_run() const = 0;
 
+  /// Fires when the engine must be rid of the run, and not on a cancel or a timeout. It bounds
+  /// work that cleans up after those.
+  virtual io::Cancellation& interruption() = 0;
+
   /// Moves to another thread if the expression proves costly. A failure quotes the expression.
   virtual io::Task<StatusOr<expr::Value>> Evaluate(const expr::Program& program,
                                                    const Frame& frame) = 0;

@@ -49,6 +49,8 @@ struct BlockType {
 struct Catalog {
   std::vector<BlockType> blocks;
   std::vector<ConnectorType> connectors;
+  /// What the steps of Concord files become, besides `blocks`. No native file can name them.
+  std::vector<BlockType> concord_blocks;
 };
 
 }  // namespace cronwright

@@ -49,6 +49,8 @@ struct Source {
   /// the flow's concurrency group.
   std::string exclusive_group;
   Overlap exclusive_mode = Overlap::kQueue;
+  /// If set, runs in place of the flow's `process`: a Concord trigger's profiles may replace flows.
+  Steps process;
 };
 
 /// One schedule of a flow.
@@ -86,6 +88,8 @@ struct Project {
   std::deque<Connector> connectors;
   std::deque<Flow> flows;
   absl::flat_hash_map<std::string, const Flow*> flows_by_name;
+  /// Flows that only blocks call. They have no schedule and no records.
+  std::deque<Flow> inner_flows;
   /// Runs at once, by the group's name.
   std::map<std::string, int> concurrency_groups;
   /// Of the whole store, in bytes.

@@ -39,7 +39,11 @@ io::Task<Status> FlowRun::RunWhole() {
   if (flow().timeout) limit_ = &deadline.emplace(&cancellation_, *flow().timeout);
   Frame frame{.run = this, .cancellation = limit_};
   Status status = co_await Prepare(frame);
-  if (status.ok()) status = co_await io::Guarded(RunFlow(flow(), frame));
+  const bool is_replaced = launch_.entry && launch_.entry->source->process;
+  if (status.ok()) {
+    status = co_await io::Guarded(is_replaced ? Execute(launch_.entry->source->process, frame)
+                                              : RunFlow(flow(), frame));
+  }
   (co_await one_way_calls_.Join()).IgnoreError();
   co_return status;
 }
@@ -71,6 +75,7 @@ io::Task<Status> FlowRun::Prepare(Frame& frame) {
 
 void FlowRun::Stop(RunStatus status, const std::string& reason) {
   if (!cancellation_.cancelled()) stopped_as_ = status;
+  if (status == RunStatus::kInterrupted) interruption_.Cancel(absl::CancelledError(reason));
   cancellation_.Cancel(absl::CancelledError(reason));
 }
 

@@ -51,6 +51,7 @@ class FlowRun : public Run {
   Time fire_at() const override { return launch_.fire_at; }
   const std::string& correlation_id() const override { return variables_.correlation_id(); }
   bool dry_run() const override { return surroundings_.dry_run; }
+  io::Cancellation& interruption() override { return interruption_; }
 
   io::Task<StatusOr<expr::Value>> Evaluate(const expr::Program& program,
                                            const Frame& frame) override;
@@ -82,6 +83,7 @@ class FlowRun : public Run {
   std::string user_ = kSystemUser;
   RunVariables variables_{launch_, surroundings_.store_id, user_};
   io::Cancellation cancellation_;
+  io::Cancellation interruption_;
   /// The run's own, which includes its timeout.
   io::Cancellation* limit_ = &cancellation_;
   io::TaskGroup one_way_calls_;
