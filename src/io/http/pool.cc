@@ -15,7 +15,7 @@ constexpr auto kCheckInterval = 10ms;
 constexpr int64_t kChecksUntilSlow = 3;
 
 // A connection that has only just answered is not worth a system call to see that it is open.
-constexpr auto kIdleUntilProbe = 2ms;
+constexpr auto kIdleUntilProbe = 50ms;
 
 }  // namespace
 

@@ -21,6 +21,15 @@ using Kind = Message::Kind;
 
 constexpr int kMaxStarting = 16;
 
+std::vector<std::string> InheritedEnvironment() {
+  std::vector<std::string> variables;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    if (!IsPrivateVariable(text.substr(0, text.find('=')))) variables.emplace_back(text);
+  }
+  return variables;
+}
+
 // In a session of its own, so that Ctrl-C reaches only the engine, and with none of the engine's
 // descriptors, so that it holds no lock, port or pipe open.
 StatusOr<pid_t> StartSupervisor(int socket) {
@@ -53,18 +62,6 @@ StatusOr<pid_t> StartSupervisor(int socket) {
 bool IsPrivateVariable(std::string_view name) {
   return name == "CRONWRIGHT_STORE" || name == "CRONWRIGHT_KEY" || name == "CRONWRIGHT_KEY_FILE" ||
          name == "CRONWRIGHT_TOKEN";
-}
-
-const std::vector<std::string>& InheritedEnvironment() {
-  static const std::vector<std::string> kVariables = [] {
-    std::vector<std::string> variables;
-    for (char** entry = environ; *entry != nullptr; ++entry) {
-      const std::string_view text = *entry;
-      if (!IsPrivateVariable(text.substr(0, text.find('=')))) variables.emplace_back(text);
-    }
-    return variables;
-  }();
-  return kVariables;
 }
 
 StatusOr<std::shared_ptr<Channel>> Channel::Get() {

@@ -57,7 +57,4 @@ class Channel {
   TaskGroup listener_;
 };
 
-/// This process's environment as `NAME=value`, without the engine's own store, key and token.
-const std::vector<std::string>& InheritedEnvironment();
-
 }  // namespace cronwright::io::process

@@ -58,10 +58,6 @@ Task<StatusOr<std::string>> EncodeLaunch(const Command& command) {
   for (const std::string& argument : launch.arguments) {
     CO_RETURN_IF_ERROR(CheckString(argument, "an argument"));
   }
-  for (const std::string_view variable : InheritedEnvironment()) {
-    if (environment.contains(variable.substr(0, variable.find('=')))) continue;
-    launch.environment.emplace_back(variable);
-  }
   for (const auto& [name, value] : environment) {
     launch.environment.push_back(fmt::format("{}={}", name, value));
     CO_RETURN_IF_ERROR(CheckString(launch.environment.back(), "the variable " + name));

@@ -54,6 +54,7 @@ struct Launch {
   /// Empty, or the user's id, the group's id and the supplementary groups.
   std::vector<gid_t> identity;
   std::vector<std::string> arguments;
+  /// `NAME=value`, on top of the supervisor's own.
   std::vector<std::string> environment;
 
   std::string Encode() const;

@@ -1,7 +1,9 @@
 #include "io/process/spawn.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
+#include <cstring>
 #include <limits>
 
 #include <grp.h>
@@ -15,13 +17,26 @@ namespace {
 
 using Kind = Message::Kind;
 
+std::vector<char*> OnTopOfOwnEnvironment(std::vector<std::string>& variables) {
+  std::vector<char*> merged;
+  for (char** own = environ; *own != nullptr; ++own) {
+    const std::string_view name_and_sign(*own, std::strcspn(*own, "=") + 1);
+    const auto replaces = [&](const std::string& added) {
+      return added.starts_with(name_and_sign);
+    };
+    if (std::ranges::none_of(variables, replaces)) merged.push_back(*own);
+  }
+  std::ranges::copy(PointersTo(variables), std::back_inserter(merged));
+  return merged;
+}
+
 // All that the child needs, made beforehand because it shares the supervisor's memory.
 struct Plan {
   uint64_t job;
   const std::vector<Descriptor>& streams;
   Launch launch;
   std::vector<char*> arguments = PointersTo(launch.arguments);
-  std::vector<char*> environment = PointersTo(launch.environment);
+  std::vector<char*> environment = OnTopOfOwnEnvironment(launch.environment);
 };
 
 bool SwitchUser(const std::vector<gid_t>& identity) {
@@ -34,9 +49,10 @@ bool SwitchUser(const std::vector<gid_t>& identity) {
 
 // Returns only if it fails, with errno set.
 Kind Execute(const Plan& plan) {
-  setsid();
+  // Not setsid: the scheduler may give each session as much of the CPU as it gives the engine.
+  setpgid(0, 0);
   // The command adopts its own orphans while it lives. So whatever the supervisor adopts belongs
-  // to a command that is over, even if it has left that command's session.
+  // to a command that is over, even if it has left its group.
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   for (int fd = 0; fd <= STDERR_FILENO; ++fd) dup2(plan.streams[fd].get(), fd);
   const Launch& launch = plan.launch;
