@@ -38,7 +38,7 @@ class Fork : public Block {
 class HandleErrors : public Block {
  public:
   explicit HandleErrors(const Settings& settings)
-      : name_(settings["name"] ? settings["name"].text() : "handle-errors"),
+      : name_(settings["label"] ? settings["label"].text() : "handle-errors"),
         process_(settings["process"].steps()),
         error_(settings["error"].steps()) {}
 

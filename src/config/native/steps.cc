@@ -15,6 +15,13 @@ const std::vector<std::string> kBlockKeys = {"type", "ref", "run", "name", "sett
 const std::vector<std::string> kStepKeys = {"timeout", "retry"};
 const std::vector<std::string> kSubKeys = {"name", "process"};
 
+// A block that has a name of its own finds it as the setting `label`, which no type declares.
+Settings WithLabel(const Settings& settings, const std::string& label) {
+  std::vector<Settings> items = settings.items();
+  items.emplace_back("label", label);
+  return {settings.key(), std::move(items)};
+}
+
 bool SaysWhatItIs(const Node& block) {
   return FindGiven(block, "type") || FindGiven(block, "ref") || block.Find("run");
 }
@@ -119,7 +126,8 @@ std::optional<Step> StepReader::ReadBlock(const Node& block) {
   current_.use.writes |= type.state == BlockType::State::kWrites;
   if (report.failures() != failures) return std::nullopt;
 
-  StatusOr<std::unique_ptr<const Block>> created = type.create(settings);
+  StatusOr<std::unique_ptr<const Block>> created =
+      type.create(step.label == type.name ? settings : WithLabel(settings, step.label));
   if (!created.ok()) {
     report.Error(Locate(draft.map(), SettingPathOf(created.status())), created.status());
     return std::nullopt;
