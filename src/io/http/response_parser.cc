@@ -32,8 +32,8 @@ class Collector : public beast::http::basic_parser<false> {
 
   void on_field_impl(beast::http::field, string_view name, string_view value,
                      error_code& error) override {
-    // Trailers come here too, and Beast does not count them.
-    if (response.headers.lines().size() > 2 * kMaxHeaderBytes) error = BeastError::header_limit;
+    // Beast limits only what it is given at once.
+    if (response.headers.lines().size() > kMaxHeaderBytes) error = BeastError::header_limit;
     response.headers.AddTrusted(name, value);
   }
 

@@ -69,6 +69,8 @@ Kind Execute(const Plan& plan) {
 // the memory, so that it never shares any with a privileged one.
 [[gnu::noinline]] pid_t ForkAndExecute(const Plan& plan) {
   const pid_t child = plan.launch.identity.empty() ? vfork() : fork();
+  // Also from this side, so that the group is there before anything can be sent to it.
+  if (child > 0) setpgid(child, child);
   if (child != 0) return child;
   const Kind failure = Execute(plan);
   SendMessage(kSupervisorSocket, {plan.job, failure, errno});

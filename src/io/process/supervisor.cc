@@ -82,6 +82,8 @@ class Supervisor {
       SendMessage(kSupervisorSocket, {job, Kind::kEnded});
     } else {
       jobs_[leader] = job;
+      // The id is free only if the group that had it is gone.
+      if (const auto old = endings_.extract(leader)) Report(old.mapped());
     }
   }
 
@@ -114,8 +116,15 @@ class Supervisor {
       // /proc may be that of another PID namespace, whose numbers mean nothing here.
       siginfo_t state;
       if (waitid(P_PID, child, &state, WEXITED | WNOHANG | WNOWAIT) != 0) continue;
-      if (const pid_t group = getpgid(child); group > 1) End(group, 0, 0s);
+      // A command that has just exited is not reaped yet, and its group will be ended as its own.
+      if (const pid_t group = getpgid(child); group > 1 && !jobs_.contains(group))
+        End(group, 0, 0s);
     }
+  }
+
+  static void Report(const Ending& ending) {
+    if (ending.job == 0) return;
+    SendMessage(kSupervisorSocket, {ending.job, Kind::kEnded, ending.wait_status});
   }
 
   // Takes the next step if it is due. Returns whether the group is done with.
@@ -124,8 +133,7 @@ class Supervisor {
     if (!is_gone && Clock::now() < ending.due) return false;
     if (is_gone || ending.next_signal == 0) {
       jobs_.erase(group);
-      if (ending.job != 0)
-        SendMessage(kSupervisorSocket, {ending.job, Kind::kEnded, ending.wait_status});
+      Report(ending);
       return true;
     }
     kill(-group, ending.next_signal);
