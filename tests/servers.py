@@ -31,12 +31,12 @@ def free_port() -> int:
         return int(probe.getsockname()[1])
 
 
-def make_certificate(folder: Path) -> tuple[Path, Path]:
-    """A self-signed certificate for the loopback address, and its key."""
+def make_certificate(folder: Path, name: str = f"IP:{HOST}") -> tuple[Path, Path]:
+    """A self-signed certificate, by default for the loopback address, and its key."""
     certificate, key = folder / "certificate.pem", folder / "key.pem"
     subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
                     "ec_paramgen_curve:prime256v1", "-nodes", "-days", "2", "-subj", "/CN=test",
-                    "-addext", f"subjectAltName=IP:{HOST}", "-out", certificate, "-keyout", key],
+                    "-addext", f"subjectAltName={name}", "-out", certificate, "-keyout", key],
                    check=True, capture_output=True)
     return certificate, key
 
