@@ -8,7 +8,7 @@
 #include "io/spreadsheet/formats.h"
 #include "io/spreadsheet/spelling.h"
 
-// A column is converted as a whole or not at all, so that its values have one type.
+// A column is converted as a whole or not at all, so that `10115` is text beside `01067`.
 
 namespace cronwright::io {
 namespace {
@@ -32,6 +32,16 @@ struct Fit {
 
 using Reading = std::variant<std::monostate, bool, double, std::string>;
 
+// What exports write for a missing value or a failed formula. It stays text, but does not make the
+// rest of its column text.
+bool IsPlaceholder(std::string_view text) {
+  static constexpr std::string_view kPlaceholders[] = {
+      "-",   "\u2013", "n/a",     "na",      "nan",   "null",   "none",  "inf",   "-inf",
+      "\\N", "#n/a",   "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"};
+  return std::ranges::any_of(kPlaceholders,
+                             [&](auto known) { return EqualsIgnoreCase(text, known); });
+}
+
 class Converter {
  public:
   Converter(Sheet& sheet, const ReadSheetOptions& options) : sheet_(sheet), options_(options) {}
@@ -54,6 +64,13 @@ class Converter {
  private:
   static const std::string_view* TextAt(const SheetRow& row, size_t column) {
     return column < row.cells.size() ? std::get_if<std::string_view>(&row.cells[column]) : nullptr;
+  }
+
+  // Of a cell that is not text.
+  static bool IsOtherType(const SheetRow& row, size_t column, ColumnType type) {
+    if (column >= row.cells.size() || row.cells[column] == Cell()) return false;
+    const bool is_number = std::holds_alternative<double>(row.cells[column]);
+    return type != (is_number ? ColumnType::kNumber : ColumnType::kBoolean);
   }
 
   ColumnType DeclaredType(size_t column) const {
@@ -92,7 +109,10 @@ class Converter {
     }
     for (const SheetRow& row : sheet_.rows) {
       const std::string_view* text = TextAt(row, column);
-      if (!text) continue;
+      if (!text && declared && IsOtherType(row, column, type)) {
+        return {.type = type, .possible = {}, .misfit = &row};
+      }
+      if (!text || (!declared && IsPlaceholder(*text))) continue;
       std::array<Reading, 2> readings;
       for (int i = 0; i < 2; ++i) {
         if (fit.possible[i]) readings[i] = Read(*text, type, i, declared);
@@ -171,7 +191,7 @@ class Converter {
       const std::string_view* text = TextAt(row, column);
       if (type == ColumnType::kText) {
         if (!text && cell != Cell()) cell = sheet_.Keep(TextOf(cell));
-      } else if (text) {
+      } else if (text && !IsPlaceholder(*text)) {
         std::visit(Overloaded{[&](auto value) { cell = value; },
                               [&](std::string date) {
                                 if (date != *text) cell = sheet_.Keep(std::move(date));
@@ -183,7 +203,7 @@ class Converter {
 
   std::string Quote(const SheetRow& row, size_t column) const {
     return fmt::format("{}: \"{}\" in the column \"{}\"", PlaceOf(row, options_.format),
-                       Abbreviate(*TextAt(row, column), 100), sheet_.columns[column]);
+                       Abbreviate(TextOf(row.cells[column]), 100), sheet_.columns[column]);
   }
 
   Sheet& sheet_;

@@ -50,7 +50,9 @@ std::optional<double> ReadNumber(std::string_view text, char decimal, bool force
   std::string plain;
   const bool in_brackets = text.starts_with('(') && text.ends_with(')');  // an accountant's minus
   if (in_brackets) text = text.substr(1, text.size() - 2);
-  if (in_brackets || Skip(text, "-") || Skip(text, "\u2212")) plain = "-";
+  const bool minus_last = !in_brackets && text.ends_with('-');  // as SAP exports it
+  if (minus_last) text.remove_suffix(1);
+  if (in_brackets || minus_last || Skip(text, "-") || Skip(text, "\u2212")) plain = "-";
   const bool has_plus = plain.empty() && Skip(text, "+");
   const bool starts_with_zero = text.starts_with('0');
   const bool all_dots = std::ranges::count(text, '.') == 3;

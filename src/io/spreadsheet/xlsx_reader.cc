@@ -2,6 +2,7 @@
 #include <charconv>
 #include <cmath>
 #include <map>
+#include <span>
 
 #include <absl/strings/ascii.h>
 
@@ -14,6 +15,8 @@
 
 namespace cronwright::io {
 namespace {
+
+constexpr size_t kMaxSheetsBehindCover = 3;
 
 struct Relationship {
   std::string type;  // the last word of its URI
@@ -82,13 +85,40 @@ class WorkbookReader {
     if (const std::string part = PartOfType(parts, "sharedStrings"); !part.empty()) {
       RETURN_IF_ERROR(ReadSharedStrings(part));
     }
-    RETURN_IF_ERROR(package_.Parse(
-        tab->part, {[&](const XmlElement& element) { return OpenInSheet(element); },
-                    [&](auto name, auto text) { return CloseInSheet(name, text); }}));
+    RETURN_IF_ERROR(ReadRows(*tab));
+    if (sheet_name.empty() && !HasTable()) RETURN_IF_ERROR(CheckIsNoCover({tab, tabs.end()}));
     return std::move(builder_.sheet);
   }
 
  private:
+  Status ReadRows(const Tab& tab) {
+    const auto open = [&](const XmlElement& element) { return OpenInSheet(element); };
+    const auto close = [&](auto name, auto text) { return CloseInSheet(name, text); };
+    row_ = 0;
+    return package_.Parse(tab.part, {open, close});
+  }
+
+  bool HasTable() const {
+    return std::ranges::any_of(builder_.sheet.rows, [](const SheetRow& row) {
+      return std::ssize(row.cells) - std::ranges::count(row.cells, Cell()) > 1;
+    });
+  }
+
+  // The first of `tabs` has one column at most, so it may only be the cover of a later one.
+  Status CheckIsNoCover(std::span<const Tab> tabs) {
+    std::vector<SheetRow> first = std::exchange(builder_.sheet.rows, {});
+    for (const Tab& tab : tabs.subspan(1, std::min(tabs.size() - 1, kMaxSheetsBehindCover))) {
+      if (tab.hidden) continue;
+      RETURN_IF_ERROR(ReadRows(tab));
+      if (!HasTable()) continue;
+      return Invalid(
+          "the first sheet, \"{}\", has no table, but \"{}\" has; set sheet to one of them",
+          tabs.front().name, tab.name);
+    }
+    builder_.sheet.rows = std::move(first);
+    return OkStatus();
+  }
+
   StatusOr<Relationships> ReadRelationships(const std::string& part) {
     const std::string folder = ParentOf(part);
     Relationships relationships;
