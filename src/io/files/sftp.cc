@@ -151,7 +151,8 @@ class SftpFileSystem final : public FileSystem {
   }
 
   Status MakeDirectory(const std::string& path) override {
-    if (path.empty() || Stat(path).ok()) return OkStatus();
+    if (path.empty()) return OkStatus();
+    if (Status found = Stat(path).status(); !absl::IsNotFound(found)) return found;
     ASSIGN_OR_RETURN(const std::string resolved, ResolveParent(path));
     const Status made = client_->Call(kMakeDirectory, resolved, kNoAttributes).status();
     return made.ok() || Stat(path).ok() ? OkStatus() : made;  // another run may have been first
