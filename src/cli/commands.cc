@@ -21,6 +21,7 @@ const Command& Program() {
               {StatusCommand()},
               HistoryCommands(),
               ControlCommands(),
+              AccessCommands(),
               {BackfillCommand(), StateCommand(), StoreCommand()}}) {
           commands.insert(commands.end(), group.begin(), group.end());
         }

@@ -20,6 +20,8 @@ Command StatusCommand();
 Command BackfillCommand();
 Command StateCommand();
 Command StoreCommand();
+Command SecretCommand();
+std::vector<Command> AccessCommands();
 std::vector<Command> DeployCommands();
 std::vector<Command> ControlCommands();
 std::vector<Command> HistoryCommands();

@@ -10,6 +10,7 @@
 #include "engine/server.h"
 #include "operations/deploy.h"
 #include "operations/secrets.h"
+#include "store/key.h"
 
 namespace cronwright::cli {
 namespace {
@@ -70,6 +71,7 @@ Status Serve(const Arguments& arguments) {
   ASSIGN_OR_RETURN(options.paths, LoadAll(arguments, options.load));
   ASSIGN_OR_RETURN(options.store_address, StoreAddress(arguments));
   ASSIGN_OR_RETURN(const OpenStore open, OpenStore::Create(arguments));
+  RETURN_IF_ERROR(store::CheckKey(open.database()));
   options.since = open.database().Now();
   RETURN_IF_ERROR(DeployAll(open.session(), options.paths, arguments.Has("--replace")));
   Announce(options.paths, open.database());

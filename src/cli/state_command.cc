@@ -1,6 +1,7 @@
 #include "base/utf8.h"
 #include "cli/commands.h"
 #include "cli/common.h"
+#include "cli/listing.h"
 #include "cli/output.h"
 #include "expr/json.h"
 #include "operations/values.h"
@@ -40,8 +41,11 @@ Status List(const Arguments& arguments) {
                ShowTime(value.updated_at, absl::UTCTimeZone()),
                Abbreviate(value.json, kValueShown)});
   }
-  if (values.empty()) Remark("No values are stored.");
+  ASSIGN_OR_RETURN(const auto stores,
+                   operations::ListPrivateStores(open.session(), arguments["--project"]));
+  if (values.empty() && stores.empty()) Remark("No values are stored.");
   if (!values.empty() && !arguments.Has("--json")) table.Print();
+  if (!stores.empty()) Remark("Private stores are left out; `cronwright state owners` lists them.");
   return OkStatus();
 }
 
@@ -65,9 +69,35 @@ Status Remove(const Arguments& arguments) {
   return operations::SetValue(open.session(), KeyOf(arguments), std::nullopt);
 }
 
+// With no --owner, as for `share`, the store becomes open to all.
+Status SetOwner(const Arguments& arguments) {
+  if (arguments.Has("--owner") && arguments["--owner"].empty()) return Invalid("--owner is empty");
+  ASSIGN_OR_RETURN(const OpenStore open, OpenStore::Existing(arguments));
+  ASSIGN_OR_RETURN(
+      const store::PrivateStore store,
+      operations::SetStoreOwner(
+          open.session(), {arguments["--project"], arguments["STORE"], arguments["--owner"]}));
+  PrintLine(
+      fmt::format("The store {} of {} is {}.", store.store, store.project,
+                  store.owner.empty() ? "open to all its runs" : "private to " + store.owner));
+  return OkStatus();
+}
+
+Status ListOwners(const Arguments& arguments) {
+  ASSIGN_OR_RETURN(const OpenStore open, OpenStore::Existing(arguments));
+  ASSIGN_OR_RETURN(const auto stores,
+                   operations::ListPrivateStores(open.session(), arguments["--project"]));
+  PrintListing(arguments, stores, "No store is private.", Table({"PROJECT", "STORE", "OWNER"}),
+               [](const store::PrivateStore& one) {
+                 return std::vector{one.project, one.store, one.owner};
+               });
+  return OkStatus();
+}
+
 }  // namespace
 
 Command StateCommand() {
+  const Option store{.names = "STORE", .doc = "The named store of values", .required = true};
   return {.name = "state",
           .summary = "List, get and set the values that flows have stored",
           .options = {ProjectOption(), JsonOption()},
@@ -93,7 +123,24 @@ Command StateCommand() {
                .summary = "Remove a value",
                .options = KeyOptions({}),
                .examples = {"state remove cursor"},
-               .run = Remove}}};
+               .run = Remove},
+              {.name = "private",
+               .summary = "Keep a named store of values for one user's runs",
+               .options = {store,
+                           {.names = "--owner", .value = "USER", .doc = "Whose", .required = true},
+                           ProjectOption()},
+               .examples = {"state private payroll --owner alice --project reports"},
+               .run = SetOwner},
+              {.name = "share",
+               .summary = "Open a private store to all runs of its project",
+               .options = {store, ProjectOption()},
+               .examples = {"state share payroll --project reports"},
+               .run = SetOwner},
+              {.name = "owners",
+               .summary = "List private stores and their owners",
+               .options = {ProjectOption(), JsonOption()},
+               .examples = {"state owners"},
+               .run = ListOwners}}};
 }
 
 }  // namespace cronwright::cli

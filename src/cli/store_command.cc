@@ -3,6 +3,8 @@
 #include "cli/common.h"
 #include "cli/output.h"
 #include "store/copy.h"
+#include "store/key.h"
+#include "store/secrets.h"
 
 namespace cronwright::cli {
 namespace {
@@ -20,6 +22,13 @@ Status Copy(const Arguments& arguments) {
   } else {
     PrintLine(fmt::format("Copied {} from {} to {}.", Count(rows, "row"), source.database().name(),
                           target->name()));
+  }
+  ASSIGN_OR_RETURN(const bool has_secrets, store::HasSecrets(source.database(), ""));
+  if (has_secrets) {
+    Remark(fmt::format(
+        "The copy's secrets need the key in {}, which is not in the copy. Take it along, and give "
+        "it in CRONWRIGHT_KEY or CRONWRIGHT_KEY_FILE.",
+        store::KeySource(source.database())));
   }
   return OkStatus();
 }

@@ -5,6 +5,7 @@
 #include "base/utf8.h"
 #include "expr/json.h"
 #include "store/history.h"
+#include "store/run_input.h"
 
 namespace cronwright::engine {
 namespace {
@@ -30,7 +31,9 @@ Value LastLines(store::Database& database, RunId id) {
 
 Value LaunchInputOf(store::Database& database, const Record& record) {
   if (record.input.empty()) return {};
-  Value input = expr::FromJson(record.input).value_or(Value());
+  const StatusOr<std::string> json = store::OpenInput(database, record);
+  if (!json.ok()) return Value::Object({{"error", Value::String(MessageOf(json.status()))}});
+  Value input = expr::FromJson(*json).value_or(Value());
   const Value* about = input.Find("about");
   if (!about) return input;
   const RunId id = about->ToInt().value_or(0);

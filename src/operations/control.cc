@@ -10,6 +10,7 @@
 #include "operations/times.h"
 #include "store/flows.h"
 #include "store/replicas.h"
+#include "store/run_input.h"
 #include "store/runs.h"
 
 namespace cronwright::operations {
@@ -67,11 +68,17 @@ Status RequireOperable(const Session& session, const StoredFlow& flow) {
 StatusOr<store::NamedRecord> Trigger(const Session& session, std::string_view flow,
                                      const RunInput& input) {
   ASSIGN_OR_RETURN(const StoredFlow stored, FlowNamed(session, flow));
+  RETURN_IF_ERROR(RequireOperable(session, stored));
+  std::string json = expr::ToJson(input.ToValue());
+  if (input.body || (input.vars.is_map() && !input.vars.AsMap().empty())) {
+    ASSIGN_OR_RETURN(
+        json, store::SealInput(session.database, stored.project, stored.id, std::move(json)));
+  }
   return Submit(session, stored,
                 {.flow_id = stored.id,
                  .kind = RunKind::kManual,
                  .scheduled_at = WholeSecond(session.database.Now()),
-                 .input = expr::ToJson(input.ToValue())},
+                 .input = std::move(json)},
                 "trigger");
 }
 

@@ -1,10 +1,150 @@
 #include "operations/secrets.h"
 
-namespace cronwright::operations {
+#include <algorithm>
 
-StatusOr<std::shared_ptr<const Secrets>> LoadSecrets(store::Database* /*database*/,
+#include <absl/strings/ascii.h>
+
+#include "base/text.h"
+#include "base/utf8.h"
+#include "operations/access.h"
+#include "operations/names.h"
+#include "store/key.h"
+#include "store/projects.h"
+
+namespace cronwright::operations {
+namespace {
+
+constexpr size_t kMaxNameBytes = 128;
+
+// A project's name holds no slash, so no two secrets have one place.
+std::string PlaceOf(std::string_view project, std::string_view name) {
+  return fmt::format("secret {}/{}", project, name);
+}
+
+StatusOr<std::string> Decrypt(const StatusOr<store::Cipher>& cipher,
+                              const store::StoredSecret& secret) {
+  const std::string context = fmt::format("cannot decrypt the secret \"{}\"", secret.name);
+  RETURN_IF_ERROR(Annotate(cipher.status(), context));
+  std::optional<std::string> value =
+      cipher->Open(secret.sealed, PlaceOf(secret.project, secret.name));
+  if (!value) return Failure("{}: it is damaged, or was moved in the store; set it again", context);
+  return *std::move(value);
+}
+
+Status AddSecret(store::Database& database, const StatusOr<store::Cipher>& cipher,
+                 const store::StoredSecret& stored, Secrets& secrets) {
+  Secrets::Secret& secret = secrets.by_name[stored.name];
+  secret.owner = stored.owner;
+  secret.value = Decrypt(cipher, stored);
+  const StatusOr<Actor> holder = Authenticate(database, Trim(secret.value.value_or("")));
+  if (holder.ok()) {
+    secret.key_holder = holder->name;
+    return OkStatus();
+  }
+  secret.key_holder =
+      Failure("the secret \"{}\" gives no user: {}", stored.name, MessageOf(holder.status()));
+  return absl::IsUnauthenticated(holder.status()) ? OkStatus() : holder.status();
+}
+
+Status CheckValue(std::string_view value) {
+  if (value.empty()) return Invalid("the secret is empty, so nothing was set");
+  if (value.size() > kMaxSecretBytes) {
+    return Invalid("a secret may have at most {} KiB", kMaxSecretBytes >> 10);
+  }
+  if (IsValidUtf8(value) && value.find('\0') == std::string_view::npos) return OkStatus();
+  return Invalid("a secret must be UTF-8 text; pass other bytes through `base64` first");
+}
+
+}  // namespace
+
+StatusOr<std::shared_ptr<const Secrets>> LoadSecrets(store::Database* database,
                                                      const std::string& project) {
-  return std::make_shared<const Secrets>(Secrets{.project = project});
+  auto secrets = std::make_shared<Secrets>(Secrets{.project = project});
+  if (!database) return secrets;
+  ASSIGN_OR_RETURN(const auto stores, store::ListPrivateStores(*database, project));
+  for (const store::PrivateStore& one : stores) secrets->store_owners[one.store] = one.owner;
+  ASSIGN_OR_RETURN(const auto all_stored, store::ListSecrets(*database, project));
+  if (all_stored.empty()) return secrets;
+  const StatusOr<store::Cipher> cipher = store::OpenCipher(*database);
+  // A store that is out of reach is no fault of the key's, and is asked again.
+  if (absl::IsUnavailable(cipher.status())) return cipher.status();
+  for (const store::StoredSecret& stored : all_stored) {
+    RETURN_IF_ERROR(AddSecret(*database, cipher, stored, *secrets));
+  }
+  return secrets;
+}
+
+Status SecretAddress::Check() const {
+  RETURN_IF_ERROR(CheckProjectName(project));
+  const auto forbidden = [](char c) { return c == '=' || c == ' ' || absl::ascii_iscntrl(c); };
+  if (!name.empty() && name.size() <= kMaxNameBytes && IsValidUtf8(name) &&
+      std::ranges::none_of(name, forbidden)) {
+    return OkStatus();
+  }
+  // The name is not repeated, in case it was NAME=VALUE.
+  return Invalid("a secret's name has 1 to {} bytes and no space or =; its value is not part of it",
+                 kMaxNameBytes);
+}
+
+StatusOr<std::string> SetSecret(const Session& session, const SecretAddress& address,
+                                std::string_view value, const std::string& owner) {
+  RETURN_IF_ERROR(address.Check());
+  RETURN_IF_ERROR(session.Require(Role::kAdmin, address.project));
+  RETURN_IF_ERROR(CheckValue(value));
+  store::Database& database = session.database;
+  std::string owner_now;
+  RETURN_IF_ERROR(store::ErasingTransaction(database, [&]() -> Status {
+    if (!owner.empty()) RETURN_IF_ERROR(RequireUser(session, owner));
+    ASSIGN_OR_RETURN(const store::Cipher cipher, store::AdoptCipher(database));
+    ASSIGN_OR_RETURN(
+        owner_now, store::WriteSecret(database, {.project = address.project,
+                                                 .name = address.name,
+                                                 .sealed = cipher.Seal(
+                                                     value, PlaceOf(address.project, address.name)),
+                                                 .owner = owner,
+                                                 .updated_at = database.Now(),
+                                                 .updated_by = session.actor.name}));
+    RETURN_IF_ERROR(store::Revise(database, address.project));
+    return session.Audit("secret set", address.project,
+                         address.name + (owner_now.empty() ? "" : ", private to " + owner_now));
+  }));
+  return owner_now;
+}
+
+StatusOr<std::vector<store::StoredSecret>> ListSecrets(const Session& session,
+                                                       std::string_view project) {
+  if (!project.empty()) RETURN_IF_ERROR(session.Require(Role::kAdmin, project));
+  ASSIGN_OR_RETURN(auto secrets, store::ListSecrets(session.database, project));
+  std::erase_if(secrets, [&](const store::StoredSecret& secret) {
+    return !session.actor.May(Role::kAdmin, secret.project);
+  });
+  return secrets;
+}
+
+Status RemoveSecret(const Session& session, const SecretAddress& address) {
+  RETURN_IF_ERROR(address.Check());
+  RETURN_IF_ERROR(session.Require(Role::kAdmin, address.project));
+  return store::ErasingTransaction(session.database, [&]() -> Status {
+    ASSIGN_OR_RETURN(const bool was_set,
+                     store::DeleteSecret(session.database, address.project, address.name));
+    if (was_set) {
+      RETURN_IF_ERROR(store::Revise(session.database, address.project));
+      return session.Audit("secret remove", address.project, address.name);
+    }
+    ASSIGN_OR_RETURN(const auto secrets, ListSecrets(session, address.project));
+    std::vector<std::string> names;
+    names.reserve(secrets.size());
+    for (const store::StoredSecret& secret : secrets) names.push_back(secret.name);
+    return Unknown("secret", address.name, names);
+  });
+}
+
+Status ForgetKey(const Session& session) {
+  RETURN_IF_ERROR(session.Require(Role::kAdmin, kAllProjects));
+  return session.database.Transaction([&] {
+    RETURN_IF_ERROR(store::ForgetKey(session.database));
+    return session.Audit("secret forget-key", "", "");
+  });
 }
 
 }  // namespace cronwright::operations

@@ -2,14 +2,43 @@
 
 #include <memory>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "model/secrets.h"
+#include "operations/session.h"
 #include "store/database.h"
+#include "store/secrets.h"
 
+// Admins of a project set, list and remove its secrets. Only runs read them.
 namespace cronwright::operations {
 
-/// For the project's runs. With no database there is no store, and so no secret.
+inline constexpr size_t kMaxSecretBytes = size_t{64} << 10;
+
+/// For the project's runs. With no database there is no store, and so no secret. A missing or wrong
+/// key fails each secret's value, and so only the runs that need one.
 StatusOr<std::shared_ptr<const Secrets>> LoadSecrets(store::Database* database,
                                                      const std::string& project);
+
+struct SecretAddress {
+  std::string project;
+  std::string name;
+
+  /// Fails for names that cannot be.
+  Status Check() const;
+};
+
+/// The project need not be deployed. With no `owner`, a secret that is private stays so. Gives the
+/// owner that it has now.
+StatusOr<std::string> SetSecret(const Session& session, const SecretAddress& address,
+                                std::string_view value, const std::string& owner);
+
+/// Of one project, or of all if `project` is empty. These two need no key.
+StatusOr<std::vector<store::StoredSecret>> ListSecrets(const Session& session,
+                                                       std::string_view project);
+Status RemoveSecret(const Session& session, const SecretAddress& address);
+
+/// Lets a store with no secrets take another key.
+Status ForgetKey(const Session& session);
 
 }  // namespace cronwright::operations

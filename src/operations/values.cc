@@ -1,7 +1,10 @@
 #include "operations/values.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "expr/json.h"
+#include "operations/access.h"
 #include "operations/names.h"
 
 namespace cronwright::operations {
@@ -17,20 +20,16 @@ Status Complete(const Session& session, ValueKey& key, Role role) {
   return session.Require(role, key.project);
 }
 
-}  // namespace
-
-StatusOr<std::vector<store::StoredValue>> ListValues(const Session& session,
-                                                     std::string_view project) {
-  ASSIGN_OR_RETURN(auto values, store::ListValues(session.database, project));
-  if (values.empty() && !project.empty()) RETURN_IF_ERROR(ProjectNamed(session, project).status());
-  std::erase_if(values, [&](const store::StoredValue& value) {
-    return !session.actor.May(Role::kAdmin, value.key.project);
+// Null unless the key's store is private to someone other than the actor.
+const store::PrivateStore* LockOn(const ValueKey& key, const Actor& actor,
+                                  const std::vector<store::PrivateStore>& stores) {
+  const auto found = std::ranges::find_if(stores, [&](const store::PrivateStore& one) {
+    return one.project == key.project && one.store == key.store && one.owner != actor.name;
   });
-  return values;
+  return found == stores.end() ? nullptr : &*found;
 }
 
-StatusOr<std::string> GetValue(const Session& session, ValueKey key) {
-  RETURN_IF_ERROR(Complete(session, key, Role::kAdmin));
+StatusOr<std::string> ReadKnownValue(const Session& session, const ValueKey& key) {
   ASSIGN_OR_RETURN(auto json, store::ReadValue(session.database, key));
   if (json) return *std::move(json);
   ASSIGN_OR_RETURN(const auto values, ListValues(session, key.project));
@@ -41,10 +40,35 @@ StatusOr<std::string> GetValue(const Session& session, ValueKey key) {
   return Unknown("key", key.key, keys);
 }
 
+}  // namespace
+
+StatusOr<std::vector<store::StoredValue>> ListValues(const Session& session,
+                                                     std::string_view project) {
+  ASSIGN_OR_RETURN(auto values, store::ListValues(session.database, project));
+  if (values.empty() && !project.empty()) RETURN_IF_ERROR(ProjectNamed(session, project).status());
+  ASSIGN_OR_RETURN(const auto stores, store::ListPrivateStores(session.database, project));
+  std::erase_if(values, [&](const store::StoredValue& value) {
+    return !session.actor.May(Role::kAdmin, value.key.project) ||
+           LockOn(value.key, session.actor, stores);
+  });
+  return values;
+}
+
+StatusOr<std::string> GetValue(const Session& session, ValueKey key) {
+  RETURN_IF_ERROR(Complete(session, key, Role::kAdmin));
+  ASSIGN_OR_RETURN(const auto stores, store::ListPrivateStores(session.database, key.project));
+  if (const store::PrivateStore* lock = LockOn(key, session.actor, stores)) {
+    return absl::PermissionDeniedError(
+        fmt::format("the store \"{}\" is private to {}; `cronwright state share` opens it to all",
+                    key.store, lock->owner));
+  }
+  return ReadKnownValue(session, key);
+}
+
 Status SetValue(const Session& session, ValueKey key, const std::optional<expr::Value>& value) {
   RETURN_IF_ERROR(Complete(session, key, Role::kAdmin));
   RETURN_IF_ERROR(value ? ProjectNamed(session, key.project).status()
-                        : GetValue(session, key).status());
+                        : ReadKnownValue(session, key).status());
   return session.database.Transaction([&] {
     const auto json = value ? std::optional(expr::ToJson(*value)) : std::nullopt;
     RETURN_IF_ERROR(store::WriteValue(session.database, key, json, std::nullopt));
@@ -52,6 +76,36 @@ Status SetValue(const Session& session, ValueKey key, const std::optional<expr::
         value ? "state set" : "state remove", key.project,
         fmt::format("{} in {}", expr::ToJson(expr::Value::String(key.key)), key.store));
   });
+}
+
+StatusOr<std::vector<store::PrivateStore>> ListPrivateStores(const Session& session,
+                                                             std::string_view project) {
+  ASSIGN_OR_RETURN(auto stores, store::ListPrivateStores(session.database, project));
+  std::erase_if(stores, [&](const store::PrivateStore& one) {
+    return !session.actor.May(Role::kAdmin, one.project);
+  });
+  return stores;
+}
+
+StatusOr<store::PrivateStore> SetStoreOwner(const Session& session, store::PrivateStore store) {
+  ValueKey key{.project = store.project};
+  RETURN_IF_ERROR(Complete(session, key, Role::kAdmin));
+  store.project = key.project;
+  RETURN_IF_ERROR(CheckProjectName(store.project));
+  const bool shares = store.owner.empty();
+  RETURN_IF_ERROR(session.database.Transaction([&]() -> Status {
+    ASSIGN_OR_RETURN(const auto stores, ListPrivateStores(session, store.project));
+    if (shares && std::ranges::count(stores, store.store, &store::PrivateStore::store) == 0) {
+      return Invalid("{} has no private store \"{}\"; see `cronwright state owners`", store.project,
+                     store.store);
+    }
+    if (!shares) RETURN_IF_ERROR(RequireUser(session, store.owner));
+    RETURN_IF_ERROR(store::SetStoreOwner(session.database, store));
+    RETURN_IF_ERROR(store::Revise(session.database, store.project));
+    return session.Audit(shares ? "state share" : "state private", store.project,
+                         store.store + (shares ? "" : ", to " + store.owner));
+  }));
+  return store;
 }
 
 }  // namespace cronwright::operations

@@ -7,12 +7,14 @@
 
 #include "expr/value.h"
 #include "operations/session.h"
+#include "store/secrets.h"
 #include "store/values.h"
 
 // The values that flows have stored, for people.
 namespace cronwright::operations {
 
-/// Of one project, or of all if `project` is empty.
+/// Of one project, or of all if `project` is empty. As with a secret, any admin may set or remove a
+/// value in a private store, but it is shown only to the owner.
 StatusOr<std::vector<store::StoredValue>> ListValues(const Session& session,
                                                      std::string_view project);
 
@@ -20,5 +22,11 @@ StatusOr<std::vector<store::StoredValue>> ListValues(const Session& session,
 StatusOr<std::string> GetValue(const Session& session, ValueKey key);
 /// Setting nothing removes.
 Status SetValue(const Session& session, ValueKey key, const std::optional<expr::Value>& value);
+
+StatusOr<std::vector<store::PrivateStore>> ListPrivateStores(const Session& session,
+                                                             std::string_view project);
+/// With no owner the store is open to all runs again. The project need not be deployed, and is
+/// filled in as above.
+StatusOr<store::PrivateStore> SetStoreOwner(const Session& session, store::PrivateStore store);
 
 }  // namespace cronwright::operations

@@ -56,6 +56,8 @@ io::Task<Status> FlowRun::Prepare(Frame& frame) {
     user_ = *std::move(user);
   }
 
+  if (const Value* error = launch_.input.Find("error")) co_return Failure("{}", error->AsString());
+
   static const Value kNoVariables = Value::Map();
   const Value& arguments = source ? source->arguments : flow().arguments;
   frame.vars = arguments.is_map() ? arguments : kNoVariables;

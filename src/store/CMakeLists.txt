@@ -1,1 +1,1 @@
-cronwright_module(store PUBLIC model)
+cronwright_module(store PUBLIC model PRIVATE PkgConfig::libsodium)

@@ -83,6 +83,17 @@ CREATE TABLE web_addresses (replica TEXT PRIMARY KEY, url TEXT NOT NULL) {cluste
 CREATE TABLE audit (
   id {key}, at BIGINT NOT NULL, actor TEXT NOT NULL, action TEXT NOT NULL, project TEXT NOT NULL,
   detail TEXT NOT NULL);
+
+CREATE TABLE grants (
+  user_name TEXT, project TEXT, role BIGINT NOT NULL, PRIMARY KEY (user_name, project)) {clustered};
+CREATE TABLE api_keys (
+  id TEXT PRIMARY KEY, user_name TEXT NOT NULL, digest TEXT NOT NULL, state BIGINT NOT NULL,
+  created_at BIGINT NOT NULL, created_by TEXT NOT NULL) {clustered};
+CREATE TABLE secrets (
+  project TEXT, name TEXT, sealed {blob} NOT NULL, owner TEXT NOT NULL, updated_at BIGINT NOT NULL,
+  updated_by TEXT NOT NULL, PRIMARY KEY (project, name));
+CREATE TABLE private_stores (
+  project TEXT, store TEXT, owner TEXT NOT NULL, PRIMARY KEY (project, store)) {clustered};
 )sql";
 
 // Each takes a store from the format before it. Those that were released never change.

@@ -12,6 +12,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "store/backend.h"
+#include "store/private_folder.h"
 
 namespace cronwright::store {
 
@@ -36,13 +37,7 @@ constexpr char kConnectionSetup[] =
     "PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 16777216; PRAGMA cache_size = -4096;";
 
 Status CreatePrivately(const fs::path& path) {
-  fs::path folder;
-  for (const fs::path& part : path.parent_path()) {
-    folder /= part;
-    if (!fs::exists(folder) && mkdir(folder.c_str(), 0700) != 0 && errno != EEXIST) {
-      return ErrnoFailure("cannot create " + folder.string());
-    }
-  }
+  RETURN_IF_ERROR(MakePrivateFolder(path.parent_path()));
   // Exclusive, since closing a descriptor of a file that SQLite has open would drop its locks.
   const Descriptor file(open(path.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0600));
   return file || errno == EEXIST ? OkStatus() : ErrnoFailure("cannot create " + path.string());

@@ -1,0 +1,139 @@
+#include "store/key.h"
+
+#include <cerrno>
+#include <cstdlib>
+
+#include <absl/cleanup/cleanup.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/digest.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "base/utf8.h"
+#include "store/private_folder.h"
+#include "store/schema.h"
+#include "store/secrets.h"
+
+namespace cronwright::store {
+namespace {
+
+constexpr char kKeyVariable[] = "CRONWRIGHT_KEY";
+constexpr char kFileVariable[] = "CRONWRIGHT_KEY_FILE";
+constexpr char kFingerprintFact[] = "key";
+constexpr char kHowToMake[] = "make one with `openssl rand -hex 32`";
+constexpr size_t kMinKeySize = 32;
+constexpr size_t kMaxKeySize = 4096;
+
+std::string Variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value ? value : "";
+}
+
+bool IsShared(Database& database) { return &database.backend().dialect() != &kSqliteDialect; }
+
+// Empty if there is none.
+std::string KeyFile(Database& database) {
+  if (std::string path = Variable(kFileVariable); !path.empty() || IsShared(database)) return path;
+  if (const std::string folder = Variable("XDG_CONFIG_HOME"); folder.starts_with('/')) {
+    return folder + "/cronwright/key";
+  }
+  const std::string home = Variable("HOME");
+  return home.empty() ? "" : home + "/.config/cronwright/key";
+}
+
+bool IsKeyGiven() { return !Variable(kKeyVariable).empty() || !Variable(kFileVariable).empty(); }
+
+StatusOr<Cipher> ReadKey(Database& database) {
+  std::string text = Variable(kKeyVariable);
+  if (text.empty()) {
+    const std::string path = KeyFile(database);
+    if (path.empty()) return Failure("neither {} nor {} is set", kKeyVariable, kFileVariable);
+    ASSIGN_OR_RETURN(text, ReadFile(path, kMaxKeySize));
+  }
+  const std::string_view key = Trim(WithoutBom(text));
+  if (key.size() >= kMinKeySize) return Cipher(key);
+  return Failure("the key in {} is too short: it needs {} random characters or more",
+                 KeySource(database), kMinKeySize);
+}
+
+// The file appears whole or not at all, and of two processes that make it at once one wins.
+Status MakeKeyFile(const std::string& path) {
+  const std::string folder = path.substr(0, path.rfind('/'));
+  RETURN_IF_ERROR(MakePrivateFolder(folder));
+  std::string draft = path + ".XXXXXX";
+  const Descriptor file(mkostemp(draft.data(), O_CLOEXEC));
+  if (!file) return ErrnoFailure("cannot create " + path);
+  const absl::Cleanup remove_draft = [&] { unlink(draft.c_str()); };
+  RETURN_IF_ERROR(WriteAll(file.get(), path, RandomHex(kMinKeySize) + "\n"));
+  const Descriptor directory(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (fsync(file.get()) != 0 || (link(draft.c_str(), path.c_str()) != 0 && errno != EEXIST) ||
+      fsync(directory.get()) != 0) {
+    return ErrnoFailure("cannot create " + path);
+  }
+  return OkStatus();
+}
+
+Status Verify(Database& database, const Cipher& cipher, std::string_view if_lost) {
+  ASSIGN_OR_RETURN(const auto fingerprint, ReadFact(database, kFingerprintFact));
+  if (fingerprint == cipher.fingerprint()) return OkStatus();
+  return Failure(
+      "the key in {} is the wrong key for the secrets of {}; give the right one in {} or {}, or if "
+      "it is lost, {}",
+      KeySource(database), database.name(), kKeyVariable, kFileVariable, if_lost);
+}
+
+// Of replicas that come with different keys at once, one wins.
+Status Tie(Database& database, const Cipher& cipher) {
+  RETURN_IF_ERROR(database.Run("INSERT INTO cronwright VALUES ($1, $2) ON CONFLICT DO NOTHING",
+                               {kFingerprintFact, cipher.fingerprint()}));
+  return Verify(database, cipher, "run `cronwright secret forget-key`");
+}
+
+}  // namespace
+
+StatusOr<Cipher> OpenCipher(Database& database) {
+  StatusOr<Cipher> cipher = ReadKey(database);
+  if (!cipher.ok()) {
+    return Failure("the key to the secrets of {} is missing ({}); give it in {} or {}",
+                   database.name(), MessageOf(cipher.status()), kKeyVariable, kFileVariable);
+  }
+  RETURN_IF_ERROR(Verify(database, *cipher, "remove all secrets and set them again"));
+  return cipher;
+}
+
+StatusOr<Cipher> AdoptCipher(Database& database) {
+  ASSIGN_OR_RETURN(const bool has_secrets, HasSecrets(database, ""));
+  if (has_secrets) return OpenCipher(database);
+  StatusOr<Cipher> cipher = ReadKey(database);
+  if (absl::IsNotFound(cipher.status()) && !IsKeyGiven()) {
+    RETURN_IF_ERROR(MakeKeyFile(KeyFile(database)));
+    cipher = ReadKey(database);
+  }
+  if (!cipher.ok()) {
+    return Failure("secrets need a key, but {}; {}, and give it to every server and command",
+                   MessageOf(cipher.status()), kHowToMake);
+  }
+  if (!IsShared(database)) RETURN_IF_ERROR(ForgetKey(database));
+  RETURN_IF_ERROR(Tie(database, *cipher));
+  return cipher;
+}
+
+Status CheckKey(Database& database) {
+  ASSIGN_OR_RETURN(const bool has_secrets, HasSecrets(database, ""));
+  if (has_secrets) return OpenCipher(database).status();
+  return IsShared(database) && IsKeyGiven() ? AdoptCipher(database).status() : OkStatus();
+}
+
+Status ForgetKey(Database& database) {
+  ASSIGN_OR_RETURN(const bool has_secrets, HasSecrets(database, ""));
+  if (has_secrets) return Failure("the store still has secrets; remove them first");
+  return database.Run("DELETE FROM cronwright WHERE name = $1", {kFingerprintFact});
+}
+
+std::string KeySource(Database& database) {
+  const std::string path = KeyFile(database);
+  return Variable(kKeyVariable).empty() && !path.empty() ? path : kKeyVariable;
+}
+
+}  // namespace cronwright::store

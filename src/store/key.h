@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+
+#include "store/cipher.h"
+#include "store/database.h"
+
+// The key to a store's secrets. It comes from CRONWRIGHT_KEY, or the file that CRONWRIGHT_KEY_FILE
+// names, or for SQLite from a file of its own. The store holds only its fingerprint.
+namespace cronwright::store {
+
+/// For a store that has secrets. Fails if the key is missing or not theirs, and changes nothing.
+StatusOr<Cipher> OpenCipher(Database& database);
+
+/// For a new secret, in its transaction. The first one ties the store to the key, and for SQLite
+/// makes the key's file if there is no key.
+StatusOr<Cipher> AdoptCipher(Database& database);
+
+/// For a server that starts. Fails if the store has secrets and this process lacks their key.
+/// Replicas must agree before the first secret comes, so a key ties a PostgreSQL store at once.
+Status CheckKey(Database& database);
+
+/// Unties a store that has no secrets from its key.
+Status ForgetKey(Database& database);
+
+/// Where this process looks for the key, for people.
+std::string KeySource(Database& database);
+
+}  // namespace cronwright::store

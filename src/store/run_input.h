@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "model/record.h"
+#include "store/database.h"
+
+// What a run is given by hand stays with its record. It may well hold a secret, and the run needs
+// it whole, so in a project that has secrets it is encrypted like them.
+namespace cronwright::store {
+
+/// Gives the record's `input`.
+StatusOr<std::string> SealInput(Database& database, std::string_view project, FlowId flow,
+                                std::string json);
+/// Gives the JSON.
+StatusOr<std::string> OpenInput(Database& database, const Record& record);
+
+}  // namespace cronwright::store
