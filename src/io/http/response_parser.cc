@@ -74,7 +74,7 @@ struct ResponseParser::State {
       bytes.remove_prefix(
           collector->put(boost::asio::const_buffer(bytes.data(), bytes.size()), error));
       if (error == BeastError::need_more) {
-        if (bytes.size() <= kMaxHeaderBytes) break;
+        if (collector->response.headers.lines().size() + bytes.size() <= kMaxHeaderBytes) break;
         error = BeastError::header_limit;
       }
       if (error == BeastError::body_limit) return AnswerTooLarge(max_body_bytes);
