@@ -59,7 +59,8 @@ def test_a_full_disk_is_survived_even_across_a_restart(tmp_path):
         server = cronwright.serve(path, wait=False)
         wait_until(lambda: "disk is full" in server.errors())
         (disk / "filler").unlink()
-        assert set(recover(cronwright, server)) <= {"succeeded", "interrupted"}
+        server.kill()
+        assert set(recover(cronwright, cronwright.serve(path))) <= {"succeeded", "interrupted"}
     finally:
         cronwright.close()
         subprocess.run(["umount", "--lazy", disk], check=True)

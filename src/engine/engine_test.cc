@@ -197,7 +197,7 @@ TEST_F(EngineTest, AClockThatStepsBackRepeatsNoTick) {
 TEST_F(EngineTest, AClockThatWasAYearAheadDoesNotSilenceTheSchedule) {
   Serve("schedule: '*/20 * * * *', alert: pager", kPager);
   world_.Run(Minutes(1));
-  world_.StepClock(Hours(365 * 24));
+  world_.StepClock(Hours(365 * 24) + Minutes(1));
   world_.Run(Minutes(1));
   EXPECT_EQ(world_.RunsOf("f").size(), 4);
   world_.StepClock(Hours(-365 * 24) + Minutes(20));

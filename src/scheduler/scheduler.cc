@@ -169,13 +169,12 @@ Decisions Scheduler::Advance(Time now, size_t max_ticks) {
       if (tracks.empty()) due_.erase(due_.begin());
     }
     FireTimers(now);
-
-    const Time through = due_.empty() ? now : std::min(now, JustBefore(due_.begin()->first));
-    if (through - accounted_through_ > kMinOutage) {
-      decisions_.changes.outage = Span{accounted_through_, through};
-    }
-    accounted_through_ = std::max(accounted_through_, through);
   }
+  const Time through = due_.empty() ? now : std::min(now, JustBefore(due_.begin()->first));
+  if (through - accounted_through_ > kMinOutage) {
+    decisions_.changes.outage = Span{accounted_through_, through};
+  }
+  accounted_through_ = std::max(accounted_through_, through);
   RaiseAlerts(now);
   admission_.Dispatch(now);
 

@@ -101,9 +101,7 @@ class SimulatedBackend : public store::Backend {
   }
 
   int wake_fd(io::SqlConnection& /*connection*/) override { return -1; }
-  bool TakeWake(io::SqlConnection& /*connection*/) override {
-    return std::exchange(process_->woken, false);
-  }
+  bool TakeWake(io::SqlConnection& /*connection*/) override { return process_->woken; }
 
   void WakeServers(io::SqlConnection& /*connection*/) override {
     for (Process& process : world_.processes_) process.woken = true;

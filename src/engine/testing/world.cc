@@ -98,7 +98,7 @@ void Process::Crash() {
 }
 
 void Process::Step() {
-  if (database_->TakeWake()) engine_->Wake();
+  if (std::exchange(woken, false)) engine_->Wake();
   const Time next = engine_->Step();
   next_step_ =
       world_.elapsed() + std::clamp(next - world_.now(), absl::ZeroDuration(), absl::Seconds(2));
