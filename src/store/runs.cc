@@ -65,20 +65,20 @@ StatusOr<std::vector<TakenRun>> TakeOffers(Database& database, std::string_view 
       "SELECT {}, (SELECT name FROM flows WHERE id = r.flow_id), "
       "(SELECT key FROM entries WHERE id = r.entry_id), "
       "(SELECT last_success_tick FROM health WHERE flow_id = r.flow_id) FROM runs r "
-      "WHERE r.replica = -1 AND r.version = $2 "
+      "WHERE r.replica = -1 AND r.version = $2 AND r.scheduled_at <= $4 "
       "AND (SELECT project FROM flows WHERE id = r.flow_id) = $1 ORDER BY r.id LIMIT $3 {}",
       kRecordColumns, database.backend().dialect().skip_locked);
   std::vector<TakenRun> taken;
   RETURN_IF_ERROR(database.Transaction([&]() -> Status {
-    ASSIGN_OR_RETURN(taken, database.List(select, {project, version, limit}, [](Row& row) {
+    // The clock may have stepped back since the leader saw the instant come.
+    const Time now = database.Now();
+    ASSIGN_OR_RETURN(taken, database.List(select, {project, version, limit, now}, [](Row& row) {
       return TakenRun{ReadRecord(row), row.Text(), row.Text(), row.MaybeInstant()};
     }));
-    const Time now = database.Now();
     std::vector<Record*> records;
     for (TakenRun& run : taken) {
       run.record.status = RunStatus::kRunning;
-      // The leader saw the instant come, on a reading of the same clock that may be fresher.
-      run.record.started_at = std::max(now, run.record.scheduled_at);
+      run.record.started_at = now;
       run.record.replica = replica;
       records.push_back(&run.record);
     }

@@ -164,13 +164,13 @@ TEST_P(StoreTest, ACancelledRecordCannotStart) {
   EXPECT_THAT(ReadNotices(*database_, "p").value(), IsEmpty());
 }
 
-TEST_P(StoreTest, AnOfferIsTakenOnceAndOnlyOnItsVersion) {
-  Record offer = Tick(1, RunStatus::kQueued);
-  offer.replica = kAnyReplica;
-  offer.version = 1;
-  ASSERT_OK(Write({&offer}).status());
+TEST_P(StoreTest, AnOfferIsTakenOnceOnItsVersionAndNeverEarly) {
+  Record offer = Tick(-3600, RunStatus::kQueued), ahead = Tick(1, RunStatus::kQueued);
+  offer.replica = ahead.replica = kAnyReplica;
+  offer.version = ahead.version = 1;
+  ASSERT_OK(Write({&offer, &ahead}).status());
   EXPECT_THAT(TakeOffers(*database_, "p", 2, 7, 10).value(), IsEmpty());
-  EXPECT_EQ(TakeOffers(*database_, "p", 1, 7, 10).value().at(0).flow, "f");
+  EXPECT_EQ(TakeOffers(*database_, "p", 1, 7, 10).value().size(), 1);
   EXPECT_THAT(TakeOffers(*Open(), "p", 1, 8, 10).value(), IsEmpty());
   EXPECT_TRUE(Cancel(*database_, "p", offer.id, "enough").value());
   EXPECT_EQ(ListStopRequests(*database_, 7).value().at(0).reason, "enough");
