@@ -1,20 +1,20 @@
 # Polls a shop for new orders, sends large ones to review and ships the rest. An order that fails
 # is reported to a chat webhook and does not hold up the others.
 #
-#   SHOP_TOKEN=... cronwright run examples/poll-and-branch.yaml --dry-run
+#   cronwright secret set shop-token --project orders
+#   cronwright run examples/poll-and-branch.yaml --dry-run
 service: {name: orders, timezone: UTC}
 
 env:
   - {name: SHOP_URL, default: "http://127.0.0.1:9000"}
   - {name: WEBHOOK_URL, default: "http://127.0.0.1:9001/hook"}
-  - {name: SHOP_TOKEN, default: example-token}
 
 connectors:
   - name: shop
     type: http-client
     settings:
       baseURL: ${SHOP_URL}
-      auth: {type: bearer, token: "${SHOP_TOKEN}"}
+      auth: {type: bearer, token: {secret: shop-token}}
 
 flows:
   - name: poll
@@ -22,6 +22,7 @@ flows:
     # Two polls at once would see the same orders. One late poll sees all that it missed.
     overlap: skip
     catchUp: latest
+    timeout: 10m
     process:
       # The id of the last order that was dealt with. It survives restarts.
       - type: object-read

@@ -377,7 +377,7 @@ def test_the_poll_and_branch_example(serve, cronwright):
 
     shop, chat = serve(shop_answer), serve()
     environment = {"SHOP_URL": shop.url, "WEBHOOK_URL": chat.url}
-    environment["SHOP_TOKEN"] = "t0ken"
+    cronwright("secret", "set", "shop-token", "--project", "orders", input="t0ken")
     for _ in range(2):
         cronwright("run", ROOT / "examples/poll-and-branch.yaml", "--commit", env=environment)
     assert [request.target for request in shop.requests] == [
