@@ -30,8 +30,9 @@ class SlowAnswer(asyncio.Protocol):
 
 def project(runs: int, port: int, tick: int) -> str:
     instant = datetime.fromtimestamp(tick, timezone.utc).isoformat()
-    flow = {"schedule": "* * * * * *", "startAt": instant, "endAt": instant,
-            "process": [{"type": "rest", "settings": {"connector": "api"}}]}
+    flow: dict[str, Any] = {
+        "schedule": "* * * * * *", "startAt": instant, "endAt": instant,
+        "process": [{"type": "rest", "settings": {"connector": "api"}}]}
     api = {"name": "api", "type": "http-client",
            "settings": {"baseURL": f"http://127.0.0.1:{port}"}}
     flows = [{"name": f"f{number}", **flow} for number in range(runs)]

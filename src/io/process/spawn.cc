@@ -68,6 +68,7 @@ Kind Execute(const Plan& plan) {
 // posix_spawn can neither change user nor make a subreaper. Another user's process gets a copy of
 // the memory, so that it never shares any with a privileged one.
 [[gnu::noinline]] pid_t ForkAndExecute(const Plan& plan) {
+  // NOLINTNEXTLINE(bugprone-unsafe-functions): see above.
   const pid_t child = plan.launch.identity.empty() ? vfork() : fork();
   // Also from this side, so that the group is there before anything can be sent to it.
   if (child > 0) setpgid(child, child);
