@@ -107,7 +107,8 @@ def test_a_bad_address_fails_at_load(smtp, cronwright):
 
 def test_starttls_is_required_by_default(cronwright):
     with Smtp("none") as server:
-        assert "does not offer STARTTLS" in run_on(server, cronwright, send(), security=None).failure
+        failure = run_on(server, cronwright, send(), security=None).failure
+    assert "does not offer STARTTLS" in failure
     assert server.mails == []
 
 

@@ -93,7 +93,7 @@ def test_runs_queue_for_the_pool(run):
 
 def test_a_dry_run_opens_nothing(cronwright):
     result = runner(cronwright, "app.db")(sql("DELETE FROM t WHERE id = ?", "7"),
-                                        arguments=["--dry-run"])
+                                          arguments=["--dry-run"])
     assert "DELETE FROM t WHERE id = ? with [7]" in result.out and result.body == []
     assert not (cronwright.folder / "app.db").exists()
 

@@ -130,7 +130,7 @@ class FtpFileSystem final : public FileSystem {
 
   Status Remove(const std::string& path) override {
     ASSIGN_OR_RETURN(const auto replies, Send({"DELE " + Absolute(path)}));
-    const Status removed = CheckReply(replies[0]);
+    Status removed = CheckReply(replies[0]);
     if (replies[0].code != kFileUnavailable) return removed;
     // The code is the same for a file that is missing and for one that may not be deleted.
     const auto names =

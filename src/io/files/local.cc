@@ -40,7 +40,7 @@ Status MakeOneDirectory(const std::string& path) {
 }
 
 Status MakeWithParents(const std::string& path) {
-  const Status made = MakeOneDirectory(path);
+  Status made = MakeOneDirectory(path);
   if (!absl::IsNotFound(made) || ParentOf(path).empty()) return made;
   RETURN_IF_ERROR(MakeWithParents(ParentOf(path)));
   return MakeOneDirectory(path);

@@ -51,11 +51,11 @@ Status ExplainMissingFolder(const Status& status, const WriteOptions& options) {
 
 // Some servers never rename onto a file. The old one then steps aside, and comes back on a failure.
 Status Publish(FileAt from, FileAt to, bool replace) {
-  const Status renamed = from.system.Rename(from.path, to.system, to.path, replace);
+  Status renamed = from.system.Rename(from.path, to.system, to.path, replace);
   if (!replace || !absl::IsAlreadyExists(renamed)) return renamed;
   const std::string aside = TemporaryBeside(to.path);
   RETURN_IF_ERROR(to.system.Rename(to.path, to.system, aside, false));
-  const Status retried = from.system.Rename(from.path, to.system, to.path, false);
+  Status retried = from.system.Rename(from.path, to.system, to.path, false);
   (retried.ok() ? to.system.Remove(aside) : to.system.Rename(aside, to.system, to.path, false))
       .IgnoreError();
   return retried;

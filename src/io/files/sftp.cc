@@ -140,7 +140,7 @@ class SftpFileSystem final : public FileSystem {
     if (replace && client_->Supports(kAtomicRename)) {
       return client_->Call(kExtended, kAtomicRename, source, destination).status();
     }
-    const Status renamed = client_->Call(kRename, source, destination).status();
+    Status renamed = client_->Call(kRename, source, destination).status();
     if (renamed.ok() || !client_->settled() || !Stat(to).ok()) return renamed;
     return absl::AlreadyExistsError("the file exists");
   }

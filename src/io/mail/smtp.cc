@@ -43,7 +43,7 @@ Status SmtpClient::Send(const Mail& mail, const Cancellation& cancellation) {
   session_->Set(CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(message.size()));
   session_->Upload(
       [rest = std::string_view(message)]() mutable { return std::exchange(rest, {}); });
-  const Status sent = session_->Finish();
+  Status sent = session_->Finish();
   if (session_->outcome() == CURLE_USE_SSL_FAILED) {
     return Failure(
         "the server does not offer STARTTLS; for a relay that you trust without it, "

@@ -76,6 +76,7 @@ class WorkbookReader {
     });
     if (tab == tabs.end()) {
       std::vector<std::string> names;
+      names.reserve(tabs.size());
       for (const Tab& other : tabs) names.push_back(fmt::format("\"{}\"", other.name));
       return Invalid("it has no sheet \"{}\"; set sheet to {}", sheet_name,
                      Abbreviate(ListInWords(names, "or"), 500));

@@ -19,7 +19,7 @@ struct Prepared {
   std::vector<Oid> types;
 };
 
-std::string_view Field(const PGresult* result, int field) {
+std::string_view Field(const PGresult* result, unsigned char field) {
   const char* text = PQresultErrorField(result, field);
   return text ? text : "";
 }
@@ -37,7 +37,7 @@ absl::StatusCode CodeOf(std::string_view state) {
 Status ErrorOf(const PGresult* result) {
   std::string message(Field(result, PG_DIAG_MESSAGE_PRIMARY));
   if (message.empty()) message = Trim(PQresultErrorMessage(result));
-  for (const int field : {PG_DIAG_MESSAGE_DETAIL, PG_DIAG_MESSAGE_HINT}) {
+  for (const char field : {PG_DIAG_MESSAGE_DETAIL, PG_DIAG_MESSAGE_HINT}) {
     if (!Field(result, field).empty()) message += fmt::format(" ({})", Field(result, field));
   }
   return {CodeOf(Field(result, PG_DIAG_SQLSTATE)), message};
