@@ -1,0 +1,175 @@
+#include "expr/el/calls.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.h"
+#include "expr/el/library.h"
+
+namespace cronwright::expr::el {
+namespace {
+
+using Arguments = std::vector<Syntax>;
+
+struct Builtin {
+  std::string_view name;
+  size_t least;  // arguments
+  size_t most;
+  StatusOr<Syntax> (*make)(const Builtin& self, Arguments& arguments, const Place& place,
+                           Notes& notes);
+};
+
+bool IsText(const Syntax& syntax) {
+  return syntax.form == Form::kLiteral && syntax.value.is_string();
+}
+
+Status At(const Syntax& syntax, const Status& status) {
+  if (status.ok()) return status;
+  return ToStatus({std::string(MessageOf(status)), syntax.offset, syntax.length});
+}
+
+Syntax OfCel(std::string_view name, Arguments arguments) {
+  return Apply(FindFunction(name, false)[0], std::move(arguments));
+}
+
+// A call with no function, which Hoist takes out of the expression.
+StatusOr<Syntax> Effect(const Builtin& self, Arguments& arguments, const Place&, Notes&) {
+  // Stores belong to the project, so the organisation that may come first has no part.
+  if (arguments.size() > self.least) arguments.erase(arguments.begin());
+  Syntax call = Compose(Form::kCall, std::move(arguments));
+  call.value = Value::String(self.name);
+  return call;
+}
+
+StatusOr<Syntax> OfVariables(const Builtin& self, Arguments& arguments, const Place&, Notes&) {
+  if (arguments.empty()) return ScopeVariable("vars");
+  arguments.insert(arguments.begin(), ScopeVariable("vars"));
+  return Apply(self.name, std::move(arguments));
+}
+
+StatusOr<Syntax> Secret(const Builtin&, Arguments& arguments, const Place&, Notes& notes) {
+  const Syntax& password = arguments.back();
+  if (password.form != Form::kLiteral || !password.value.is_null()) {
+    notes.warnings.push_back({"the password is not used: secrets here have none", password.offset,
+                              password.length, "write null in its place"});
+  }
+  Syntax& name = arguments[arguments.size() - 2];
+  if (IsText(name)) notes.secret_names.emplace_back(name.value.AsString());
+  return OfCel("secret", PartsOf(std::move(name)));
+}
+
+StatusOr<Syntax> Date(std::string_view function, Syntax subject, Syntax pattern, Syntax zone) {
+  if (IsText(pattern)) RETURN_IF_ERROR(At(pattern, CheckDatePattern(pattern.value.AsString())));
+  if (IsText(zone))
+    RETURN_IF_ERROR(At(zone, LoadZoneOrOffset(zone.value.AsString(), nullptr).status()));
+  return Apply(*Find(DateFunctions(), function, 3),
+               PartsOf(std::move(subject), std::move(pattern), std::move(zone)));
+}
+
+StatusOr<Syntax> Current(const Builtin&, Arguments& arguments, const Place& place, Notes&) {
+  if (arguments.empty()) return ScopeVariable("now");
+  Syntax zone =
+      arguments.size() == 2 ? std::move(arguments[0]) : Literal(Value::String(place.zone));
+  return Date("format", ScopeVariable("now"), std::move(arguments.back()), std::move(zone));
+}
+
+StatusOr<Syntax> Convert(const Builtin& self, Arguments& arguments, const Place& place, Notes&) {
+  return Date(self.name.substr(self.name.find('.') + 1), std::move(arguments[0]),
+              std::move(arguments[1]), Literal(Value::String(place.zone)));
+}
+
+StatusOr<Syntax> FlowName(const Builtin&, Arguments&, const Place& place, Notes&) {
+  return Literal(Value::String(place.flow));
+}
+
+StatusOr<Syntax> Uuid(const Builtin&, Arguments&, const Place&, Notes&) {
+  return OfCel("uuid", {});
+}
+
+constexpr auto kBuiltins = std::to_array<Builtin>({
+    {"allVariables", 0, 0, OfVariables},
+    {"currentFlowName", 0, 0, FlowName},
+    {"hasNonNullVariable", 1, 1, OfVariables},
+    {"hasVariable", 1, 1, OfVariables},
+    {"orDefault", 2, 2, OfVariables},
+    {"throw", 1, 1, Effect},
+    {"uuid", 0, 0, Uuid},
+    {"crypto.exportAsString", 2, 3, Secret},
+    {"datetime.current", 0, 1, Current},
+    {"datetime.currentWithZone", 2, 2, Current},
+    {"datetime.format", 2, 2, Convert},
+    {"datetime.parse", 2, 2, Convert},
+    {"http.asString", 1, 1, Effect},
+    {"jsonStore.delete", 2, 3, Effect},
+    {"jsonStore.get", 2, 3, Effect},
+    {"jsonStore.isExists", 2, 3, Effect},
+    {"jsonStore.put", 3, 4, Effect},
+    {"jsonStore.upsert", 3, 4, Effect},
+    {"log.debug", 1, 1, Effect},
+    {"log.error", 1, 1, Effect},
+    {"log.info", 1, 1, Effect},
+    {"log.warn", 1, 1, Effect},
+    {"sleep.ms", 1, 1, Effect},
+});
+
+std::string FullName(const WrittenCall& call) {
+  return fmt::format("{}{}{}", call.owner, call.owner.empty() ? "" : ".", call.name);
+}
+
+Status Refuse(const WrittenCall& call, std::string message, std::string hint = {}) {
+  return ToStatus({std::move(message), call.offset, call.name.size(), std::move(hint)});
+}
+
+Status WrongCount(const WrittenCall& call) {
+  return Refuse(call, fmt::format("{} cannot take {}", FullName(call),
+                                  Count(std::ssize(call.arguments), "argument")));
+}
+
+Status Unsupported(const WrittenCall& call) {
+  if (call.name == "stream") {
+    return Refuse(call, "Java streams are not supported", "go through the items with `loop`");
+  }
+  std::vector<std::string> siblings;
+  for (const Builtin& builtin : kBuiltins) {
+    const size_t dot = builtin.name.find('.');
+    const bool is_sibling =
+        call.receiver ? builtin.name.substr(0, dot) == call.owner && dot != std::string_view::npos
+                      : dot == std::string_view::npos;
+    if (is_sibling) siblings.emplace_back(builtin.name);
+  }
+  std::string hint = "there is " + ListInWords(siblings, "and");
+  if (siblings.empty()) {
+    for (const Function& method : Methods()) siblings.emplace_back(method.name());
+    hint = DidYouMean(call.name, siblings);
+  }
+  if (hint.empty()) hint = "the services are crypto, datetime, http, jsonStore, log and sleep";
+  return Refuse(call, fmt::format("{}() is not supported", FullName(call)), hint);
+}
+
+StatusOr<Syntax> ResolveMethod(WrittenCall& call) {
+  const Function* method = Find(Methods(), call.name, call.arguments.size() + 1);
+  if (method == nullptr) {
+    const bool exists = std::ranges::count(Methods(), call.name, &Function::name) > 0;
+    return exists ? WrongCount(call) : Unsupported(call);
+  }
+  const bool takes_regex = call.name == "matches" || method->parameters().find('r') == 1;
+  if (takes_regex && IsText(call.arguments[0])) {
+    const Syntax& pattern = call.arguments[0];
+    RETURN_IF_ERROR(At(pattern, LoadRegex(pattern.value.AsString(), nullptr).status()));
+  }
+  call.arguments.insert(call.arguments.begin(), *std::move(call.receiver));
+  return Apply(*method, std::move(call.arguments));
+}
+
+}  // namespace
+
+StatusOr<Syntax> ResolveCall(WrittenCall call, const Place& place, Notes& notes) {
+  if (call.receiver && call.owner.empty()) return ResolveMethod(call);
+  const auto* builtin = std::ranges::find(kBuiltins, FullName(call), &Builtin::name);
+  if (builtin == kBuiltins.end()) return call.receiver ? ResolveMethod(call) : Unsupported(call);
+  const size_t count = call.arguments.size();
+  if (count < builtin->least || count > builtin->most) return WrongCount(call);
+  return builtin->make(*builtin, call.arguments, place, notes);
+}
+
+}  // namespace cronwright::expr::el
