@@ -1,9 +1,9 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "base/utf8.h"
 #include "blocks/data/file_ref.h"
 #include "blocks/data/groups.h"
+#include "blocks/data/mail_parts.h"
 #include "blocks/data/mail_server.h"
 #include "blocks/message.h"
 #include "io/files/path.h"
@@ -14,29 +14,6 @@ namespace {
 
 using enum SettingKind;
 using expr::Value;
-using Mailboxes = std::vector<io::Mailbox>;
-
-constexpr size_t kMaxAttachedBytes = 100 << 20;
-constexpr size_t kMaxAddressListWeight = 1 << 20;
-
-// The items of a list; any other value stands for a list of one, and null for none.
-std::span<const Value> ItemsOf(const Value& value) {
-  if (value.is_list()) return value.AsList();
-  return {&value, value.is_null() ? 0U : 1U};
-}
-
-StatusOr<Mailboxes> MailboxesOf(const Value& value) {
-  if (value.weight() > kMaxAddressListWeight)
-    return Invalid("there are too many addresses for one mail");
-  Mailboxes mailboxes;
-  for (const Value& item : ItemsOf(value)) {
-    if (!item.is_string())
-      return Invalid("an address is a string, not {}", expr::KindName(item.kind()));
-    ASSIGN_OR_RETURN(const Mailboxes parsed, io::ParseMailboxes(item.AsString()));
-    mailboxes.insert(mailboxes.end(), parsed.begin(), parsed.end());
-  }
-  return mailboxes;
-}
 
 Status CheckAttachment(const Value& item) {
   const std::vector<std::string> keys = {"connector", "path",        "filename",
@@ -98,7 +75,7 @@ class SmtpSend : public Block {
   static Status Check(const Settings& settings) {
     if (!settings["to"] && !settings["cc"] && !settings["bcc"])
       return SettingError("to", "a mail needs to, cc or bcc");
-    for (const std::string_view name : {"from", "to", "cc", "bcc", "replyTo"}) {
+    for (const std::string_view name : kAddressFields) {
       const Value* constant = settings[name] ? settings[name].expr().constant() : nullptr;
       const Status parsed = constant ? MailboxesOf(*constant).status() : OkStatus();
       if (!parsed.ok()) return SettingError(name, MessageOf(parsed));
@@ -113,9 +90,7 @@ class SmtpSend : public Block {
     CO_RETURN_IF_ERROR(co_await Address(mail, frame));
     CO_RETURN_IF_ERROR(co_await Fill(mail, frame));
     const Connector& connector = *settings_["connector"].connector();
-    const std::string action =
-        fmt::format("send mail to {} through {}", Abbreviate(Join(mail.Recipients(), ", "), 500),
-                    connector.name);
+    const std::string action = DescribeSending(mail, connector.name);
     if (frame.run->dry_run()) {
       std::string plan = fmt::format("{}: \"{}\"", action, mail.subject);
       for (const io::Attachment& attachment : mail.attachments)
@@ -138,24 +113,12 @@ class SmtpSend : public Block {
   }
 
   io::Task<Status> Address(io::Mail& mail, const Frame& frame) const {
-    Mailboxes from;
-    const std::pair<std::string_view, Mailboxes*> fields[] = {{"from", &from},
-                                                              {"to", &mail.to},
-                                                              {"cc", &mail.cc},
-                                                              {"bcc", &mail.bcc},
-                                                              {"replyTo", &mail.reply_to}};
-    for (const auto& [name, target] : fields) {
-      CO_ASSIGN_OR_RETURN(const Value value, co_await Evaluate(name, frame));
-      StatusOr<Mailboxes> mailboxes = MailboxesOf(value);
-      CO_RETURN_IF_ERROR(Annotate(mailboxes.status(), name));
-      *target = *std::move(mailboxes);
+    Value fields = Value::Map();
+    for (const std::string_view name : kAddressFields) {
+      CO_ASSIGN_OR_RETURN(Value value, co_await Evaluate(name, frame));
+      fields.Set(name, std::move(value));
     }
-    if (from.size() != 1) co_return Invalid("from must give one address, not {}", from.size());
-    if (mail.Recipients().empty()) co_return Invalid("to, cc and bcc give no address");
-    mail.from = from.front();
-    mail.message_id = io::NewMessageId(mail.from);
-    mail.date = Now();
-    co_return OkStatus();
+    co_return AddressMail(fields, mail);
   }
 
   io::Task<Status> Fill(io::Mail& mail, const Frame& frame) const {
@@ -170,10 +133,7 @@ class SmtpSend : public Block {
     size_t bytes = 0;
     for (const Value& item : ItemsOf(attachments)) {
       CO_ASSIGN_OR_RETURN(io::Attachment attachment, co_await LoadAttachment(item, frame));
-      bytes += attachment.content.size();
-      if (bytes > kMaxAttachedBytes)
-        co_return Invalid("the attachments are over {} MiB", kMaxAttachedBytes >> 20);
-      mail.attachments.push_back(std::move(attachment));
+      CO_RETURN_IF_ERROR(AddAttachment(std::move(attachment), mail, bytes));
     }
     co_return OkStatus();
   }

@@ -28,11 +28,16 @@ Status Check(const Settings& settings) {
 
 StatusOr<std::shared_ptr<Connection>> Connect(const Settings& settings,
                                               const std::string& directory) {
-  RETURN_IF_ERROR(Check(settings));
-  return std::make_shared<MailServer>(settings, directory);
+  return MailServer::Make(settings, directory);
 }
 
 }  // namespace
+
+StatusOr<std::shared_ptr<MailServer>> MailServer::Make(const Settings& settings,
+                                                       const std::string& directory) {
+  RETURN_IF_ERROR(Check(settings));
+  return std::make_shared<MailServer>(settings, directory);
+}
 
 MailServer::MailServer(const Settings& settings, const std::string& directory)
     : options_{.host = settings["host"].text(),

@@ -9,6 +9,9 @@ namespace cronwright::blocks {
 /// The `smtp` connector at work.
 class MailServer : public Connection {
  public:
+  /// Checks the settings first.
+  static StatusOr<std::shared_ptr<MailServer>> Make(const Settings& settings,
+                                                    const std::string& directory);
   MailServer(const Settings& settings, const std::string& directory);
 
   io::Task<Status> Send(const io::Mail& mail, io::Cancellation& cancellation);
