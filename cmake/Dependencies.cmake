@@ -5,6 +5,7 @@ find_package(fmt REQUIRED)
 find_package(Boost 1.81 REQUIRED COMPONENTS url)
 find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
+find_path(MUSTACHE_INCLUDE_DIR kainjow/mustache.hpp REQUIRED)
 
 # Each becomes the target PkgConfig::<name>.
 foreach(library IN ITEMS expat libcurl libical libpq libsodium libssh libzip openssl re2 sqlite3

@@ -1,5 +1,6 @@
 #include "blocks/catalog.h"
 
+#include "blocks/concord/groups.h"
 #include "blocks/data_blocks.h"
 #include "blocks/groups.h"
 
@@ -17,6 +18,12 @@ const Catalog& BuiltinCatalog() {
     AddRestBlocks(catalog);
     AddCommandBlocks(catalog);
     AddDataBlocks(catalog);
+    concord::AddProcessBlock(catalog);
+    concord::AddFlowBlocks(catalog);
+    concord::AddLoopBlocks(catalog);
+    concord::AddServices(catalog);
+    concord::AddHttpTask(catalog);
+    concord::AddSmtpTask(catalog);
     return catalog;
   }();
   return kCatalog;

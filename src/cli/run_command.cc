@@ -17,7 +17,7 @@
 namespace cronwright::cli {
 namespace {
 
-// With no name: the only flow, or the only one with a schedule.
+// With no name: the only flow, or the only one with a schedule, or the one named "default".
 StatusOr<const Flow*> ChooseFlow(const Project& project, std::string name) {
   if (name.starts_with(project.name + "/")) name.erase(0, project.name.size() + 1);
   if (const Flow* flow = project.FindFlow(name)) return flow;
@@ -30,6 +30,7 @@ StatusOr<const Flow*> ChooseFlow(const Project& project, std::string name) {
   if (!name.empty()) return operations::Unknown("flow", name, names);
   if (names.size() == 1) return &project.flows.front();
   if (scheduled.size() == 1) return scheduled.front();
+  if (const Flow* flow = project.FindFlow("default")) return flow;
   names.resize(std::min<size_t>(names.size(), 10));
   return Invalid("say which flow to run with --flow, such as {}", ListInWords(names, "or"));
 }

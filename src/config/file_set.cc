@@ -1,5 +1,6 @@
 #include "config/file_set.h"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "base/file.h"
@@ -54,6 +55,30 @@ StatusOr<std::vector<std::string>> FileSet::ListFlowFiles() {
   std::erase_if(names, [](const std::string& name) { return !IsFlowFile(name); });
   if (names.empty()) return Invalid("the directory has no .yaml or .yml file");
   return std::vector<std::string>(names.begin(), names.end());
+}
+
+std::vector<std::string> FileSet::List(const std::string& folder, bool is_recursive) {
+  std::vector<std::string> names;
+  if (is_stored_) {
+    for (const auto& [name, text] : files_.contents) {
+      const bool is_deeper = name.find('/', folder.size()) != std::string::npos;
+      if (name.starts_with(folder) && (is_recursive || !is_deeper)) names.push_back(name);
+    }
+    return names;
+  }
+  std::error_code error;
+  for (fs::directory_iterator entry(folder.empty() ? files_.directory : Watch(folder), error), end;
+       !error && entry != end; entry.increment(error)) {
+    std::error_code ignored;
+    const std::string name = folder + entry->path().filename().string();
+    if (!entry->is_directory(ignored)) {
+      names.push_back(name);
+    } else if (is_recursive && !entry->is_symlink(ignored)) {
+      std::ranges::move(List(name + "/", true), std::back_inserter(names));
+    }
+  }
+  std::ranges::sort(names);
+  return names;
 }
 
 std::string FileSet::Watch(const std::string& name) {

@@ -24,6 +24,11 @@ class FileSet {
   /// The project's one file, or the YAML files of its directory in order.
   StatusOr<std::vector<std::string>> ListFlowFiles();
 
+  /// The files in `folder`, which is empty or ends in a slash, in order. None if it is not there.
+  std::vector<std::string> List(const std::string& folder, bool is_recursive);
+
+  bool is_directory() const { return files_.path == files_.directory; }
+
   /// The text becomes part of the deployment, and lasts as long as the ProjectFiles.
   StatusOr<std::string_view> Read(const std::string& name, size_t max_bytes);
 
@@ -40,7 +45,6 @@ class FileSet {
   std::vector<std::string> watched_paths() const { return {watched_.begin(), watched_.end()}; }
 
  private:
-  bool is_directory() const { return files_.path == files_.directory; }
   std::string Watch(const std::string& name);
 
   ProjectFiles& files_;

@@ -1,6 +1,10 @@
 #include "config/load.h"
 
+#include <algorithm>
+#include <map>
+
 #include "base/zone.h"
+#include "config/concord/reader.h"
 #include "config/context.h"
 #include "config/native/reader.h"
 #include "yaml/document.h"
@@ -15,30 +19,78 @@ void ReportOnFile(std::string file, const Status& status, Reporter& report) {
               .hint = std::move(error.hint)});
 }
 
+// Parses each file once, and keeps it for as long as its nodes are in use.
+class Documents {
+ public:
+  explicit Documents(const Context& context) : context_(context) {}
+
+  /// Nothing if one cannot be read, since whatever refers to its names would be reported too.
+  std::optional<std::vector<Node>> RootsOf(const std::vector<std::string>& names) {
+    std::vector<Node> roots;
+    for (const std::string& name : names) {
+      const auto [place, is_new] = documents_.try_emplace(name);
+      if (is_new) place->second = Parse(name);
+      if (place->second.root) roots.push_back(*place->second.root);
+    }
+    return roots.size() == names.size() ? std::optional(std::move(roots)) : std::nullopt;
+  }
+
+ private:
+  yaml::Document Parse(const std::string& name) {
+    const StatusOr<std::string_view> text = context_.files.Read(name, yaml::kMaxBytes);
+    if (!text.ok()) {
+      ReportOnFile(context_.files.DisplayName(name), text.status(), context_.report);
+      return {};
+    }
+    yaml::Document document =
+        yaml::Parse(*text, context_.report.AddFile(context_.files.DisplayName(name), *text));
+    for (const TextError& error : document.errors) context_.report.Error(error);
+    return document;
+  }
+
+  Context context_;
+  std::map<std::string, yaml::Document> documents_;
+};
+
+// Returns false if the project is no directory with Concord's root file in it.
+bool ReadConcordDirectory(Documents& documents, const Context& context) {
+  const std::string root_name = concord::RootFileName(context.files);
+  if (root_name.empty()) return false;
+  const auto root = documents.RootsOf({root_name});
+  if (!root) return true;
+  if (const Node* flows = root->front().Find("flows"); flows && flows->is_list()) return false;
+  std::vector<std::string> names = concord::FurtherFileNames(root->front(), context.files);
+  names.push_back(root_name);
+  if (const auto roots = documents.RootsOf(names)) concord::ReadConcord(*roots, context);
+  return true;
+}
+
 void ReadProject(const Context& context) {
   FileSet& files = context.files;
   Reporter& report = context.report;
   if (const auto zone = LoadZone(context.project.files.timezone); !zone.ok()) {
     return ReportOnFile(files.display_path(), Annotate(zone.status(), "the default zone"), report);
   }
+  Documents documents(context);
+  if (ReadConcordDirectory(documents, context)) return;
   const StatusOr<std::vector<std::string>> names = files.ListFlowFiles();
   if (!names.ok()) return ReportOnFile(files.display_path(), names.status(), report);
+  const std::optional<std::vector<Node>> roots = documents.RootsOf(*names);
+  if (!roots) return;
 
-  std::vector<yaml::Document> documents;
-  std::vector<Node> roots;
-  for (const std::string& name : *names) {
-    const StatusOr<std::string_view> text = files.Read(name, yaml::kMaxBytes);
-    if (!text.ok()) {
-      ReportOnFile(files.DisplayName(name), text.status(), report);
-      continue;
-    }
-    const size_t origin = report.AddFile(files.DisplayName(name), *text);
-    const yaml::Document& document = documents.emplace_back(yaml::Parse(*text, origin));
-    for (const TextError& error : document.errors) report.Error(error);
-    if (document.root) roots.push_back(*document.root);
+  const auto foreign = std::ranges::find_if(*roots, concord::IsConcordFile);
+  if (foreign == roots->end()) return ReadNative(*roots, context);
+  if (roots->size() > 1) {
+    return report.Error(*foreign,
+                        "this Concord file cannot share a project with the files beside it",
+                        "give each file's path, or keep them in concord/ beside a concord.yml");
   }
-  // With a file missing, whatever refers to its names would be reported too.
-  if (roots.size() == names->size()) ReadNative(roots, context);
+  const std::vector<std::string> further = concord::FurtherFileNames(*foreign, files);
+  if (!further.empty()) {
+    report.Warn(*foreign, fmt::format("{} is not loaded with this file", further.front()),
+                "name this file concord.yml, and give its directory");
+  }
+  concord::ReadConcord(*roots, context);
 }
 
 Loaded Load(std::shared_ptr<Project> project, FileSet& files, const LoadOptions& options) {

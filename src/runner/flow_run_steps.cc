@@ -80,10 +80,11 @@ io::Task<Status> FlowRun::Execute(const Steps& steps, Frame& frame) {
 
     const Step& step = (*steps)[next];
     evaluation_failed_ = false;
-    ++frame.depth;
+    const int levels = step.label.empty() ? 0 : 1;
+    frame.depth += levels;
     const Status status =
         co_await (step.retry.attempts > 1 ? RunWithRetries(step, frame) : TryOnce(step, frame));
-    --frame.depth;
+    frame.depth -= levels;
     CO_RETURN_IF_ERROR(NoteEnd(step, frame, began, status));
   }
   co_return OkStatus();
@@ -107,6 +108,8 @@ io::Task<Status> FlowRun::RunWithRetries(const Step& step, Frame& frame) {
 }
 
 Status FlowRun::NoteEnd(const Step& step, Frame& frame, Time began, const Status& status) {
+  // A step with no label is a part of the one around it, which is noted in its place.
+  if (step.label.empty()) return status;
   if (!status.ok() && left_out_action_ && evaluation_failed_) {
     Log(LogKind::kPlan, fmt::format("{} would go on from the result of an earlier action ({})",
                                     step.label, MessageOf(status)));
@@ -121,7 +124,10 @@ Status FlowRun::NoteEnd(const Step& step, Frame& frame, Time began, const Status
             .depth = frame.depth});
   if (status.ok()) return status;
   frame.failed_block = step.label;
-  return Annotate(status, fmt::format("block \"{}\"", step.label));
+  Status named = Annotate(status, fmt::format("block \"{}\"", step.label));
+  // They may hold what a flow threw, for the block that catches it.
+  status.ForEachPayload([&](auto type, const auto& payload) { named.SetPayload(type, payload); });
+  return named;
 }
 
 }  // namespace cronwright::runner

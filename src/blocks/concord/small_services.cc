@@ -1,0 +1,102 @@
+// `jsonStore`, `sleep` and `throw`.
+
+#include "blocks/concord/groups.h"
+#include "blocks/concord/service.h"
+#include "blocks/concord/variables.h"
+#include "expr/el/values.h"
+#include "io/event_loop.h"
+
+namespace cronwright::blocks::concord {
+namespace {
+
+namespace el = expr::el;
+using expr::Value;
+using Result = io::Task<StatusOr<Value>>;
+
+Result Keep(const Value& input, const Frame& /*frame*/) { co_return input; }
+
+Result Throw(const Value& input, const Frame& /*frame*/) { co_return Thrown(input.AsList()[0]); }
+
+Result Wait(Duration duration, const Frame& frame) {
+  if (frame.run->dry_run()) {
+    frame.run->Log(LogKind::kPlan, "sleep for " + WriteDuration(duration));
+  } else {
+    CO_RETURN_IF_ERROR(co_await io::Sleep(duration, *frame.cancellation));
+  }
+  co_return Value();
+}
+
+Result SleepMilliseconds(const Value& input, const Frame& frame) {
+  CO_ASSIGN_OR_RETURN(const Duration duration,
+                      DurationOf("the time to sleep", input.AsList()[0], absl::Milliseconds(1)));
+  co_return co_await Wait(duration, frame);
+}
+
+// A waiting run holds no thread, so `suspend` has nothing to change.
+const std::vector<SettingSpec>& SleepInput() {
+  static const std::vector<SettingSpec> kKeys = {{"duration"}, {"until"}, {"suspend"}};
+  return kKeys;
+}
+
+Result SleepTask(const Value& input, const Frame& frame) {
+  CO_RETURN_IF_ERROR(CheckInput("in", input, SleepInput()));
+  const Value& seconds = Field(input, "duration");
+  const Value& until = Field(input, "until");
+  if (seconds.is_null() == until.is_null()) co_return Failure("give either duration or until");
+  CO_ASSIGN_OR_RETURN(Duration duration, DurationOf("duration", seconds, absl::Seconds(1)));
+  if (!until.is_null()) {
+    CO_ASSIGN_OR_RETURN(const Time end, ReadInstant(el::TextOf(until), absl::UTCTimeZone()));
+    duration = std::max(end - Now(), absl::ZeroDuration());
+  }
+  CO_RETURN_IF_ERROR((co_await Wait(duration, frame)).status());
+  co_return TaskResult();
+}
+
+StatusOr<ValueAddress> AddressOf(const Value& arguments) {
+  ValueAddress address{el::TextOf(arguments.AsList()[0]), el::TextOf(arguments.AsList()[1])};
+  if (!address.store.empty() && !address.key.empty()) return address;
+  return Failure("neither the store's name nor the item's path may be empty");
+}
+
+Result Get(const Value& input, const Frame& frame) {
+  CO_ASSIGN_OR_RETURN(const ValueAddress address, AddressOf(input));
+  CO_ASSIGN_OR_RETURN(const std::optional<Value> value, co_await frame.run->ReadValue(address));
+  co_return el::FromData(value.value_or(Value()));
+}
+
+Result Exists(const Value& input, const Frame& frame) {
+  CO_ASSIGN_OR_RETURN(const Value value, co_await Get(input, frame));
+  co_return Value::Bool(!value.is_null());
+}
+
+Result Put(const Value& input, const Frame& frame) {
+  CO_ASSIGN_OR_RETURN(const ValueAddress address, AddressOf(input));
+  const Value& data = input.AsList()[2];
+  if (!data.is_map()) co_return Failure("an item is a map, not {}", expr::KindName(data.kind()));
+  CO_RETURN_IF_ERROR(co_await frame.run->WriteValue(address, el::ToData(data), {}));
+  co_return Value();
+}
+
+Result Delete(const Value& input, const Frame& frame) {
+  CO_ASSIGN_OR_RETURN(const Value existed, co_await Exists(input, frame));
+  CO_RETURN_IF_ERROR(co_await frame.run->WriteValue(*AddressOf(input), std::nullopt, {}));
+  co_return existed;
+}
+
+}  // namespace
+
+void AddServices(Catalog& catalog) {
+  catalog.concord_blocks.insert(
+      catalog.concord_blocks.end(),
+      {{.name = "keep", .create = Invoke<Keep>},
+       {.name = "throw", .create = Invoke<Throw>},
+       {.name = "sleep.ms", .create = Invoke<SleepMilliseconds>},
+       {.name = "task sleep", .settings = SleepInput(), .create = Invoke<SleepTask>},
+       {.name = "jsonStore.get", .create = Invoke<Get>},
+       {.name = "jsonStore.isExists", .create = Invoke<Exists>},
+       {.name = "jsonStore.put", .create = Invoke<Put>},
+       {.name = "jsonStore.upsert", .create = Invoke<Put>},
+       {.name = "jsonStore.delete", .create = Invoke<Delete>}});
+}
+
+}  // namespace cronwright::blocks::concord

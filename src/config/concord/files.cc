@@ -1,0 +1,40 @@
+// Which files are Concord's.
+#include <algorithm>
+
+#include "config/concord/definitions.h"
+#include "config/concord/reader.h"
+
+namespace cronwright::config::concord {
+
+bool IsConcordFile(const Node& root) {
+  const Node flows = root.Find("flows") != nullptr ? *root.Find("flows") : Node();
+  if (flows.is_list()) return false;
+  if (root.Find("triggers") != nullptr || root.Find("configuration") != nullptr) return true;
+  const auto has_steps = [](const yaml::Entry& flow) { return flow.value.is_list(); };
+  // With a name, it is a native flow that lacks its dash.
+  const Node* name = flows.Find("name");
+  return std::ranges::any_of(flows.entries(), has_steps) && (name == nullptr || name->is_list());
+}
+
+std::string RootFileName(FileSet& files) {
+  if (!files.is_directory()) return {};
+  const std::vector<std::string> names = files.List("", false);
+  for (const char* name : {".concord.yml", "concord.yml", ".concord.yaml", "concord.yaml"}) {
+    if (std::ranges::binary_search(names, name)) return name;
+  }
+  return {};
+}
+
+std::vector<std::string> FurtherFileNames(const Node& root, FileSet& files) {
+  const bool is_v2 = root.Find("configuration") && IsRuntimeV2(*root.Find("configuration"));
+  std::vector<std::string> names = files.List("concord/", true);
+  std::erase_if(names, [is_v2](std::string_view name) {
+    name.remove_prefix(name.rfind('/') + 1);
+    if (name.starts_with('.') || (!name.ends_with(".yml") && !name.ends_with(".yaml"))) return true;
+    name = name.substr(0, name.rfind('.'));
+    return is_v2 && name != "concord" && !name.ends_with(".concord");
+  });
+  return names;
+}
+
+}  // namespace cronwright::config::concord

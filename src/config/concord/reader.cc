@@ -1,0 +1,274 @@
+#include "config/concord/reader.h"
+
+#include <algorithm>
+
+#include "config/concord/definitions.h"
+#include "config/entries.h"
+#include "config/keys.h"
+#include "model/variables.h"
+
+namespace cronwright::config::concord {
+namespace {
+
+using expr::Value;
+using Names = std::vector<std::string>;
+
+// What a set of active profiles and a trigger's arguments make of the project.
+struct Setup {
+  const FlowTable* flows = nullptr;
+  Node configuration;
+  /// The arguments that have no expression.
+  Value constants;
+  /// For the process block, but for its entry point and event.
+  std::vector<Settings> settings;
+};
+
+class Reader {
+ public:
+  Reader(std::span<const Node> roots, const Context& context)
+      : context_(context),
+        report_(context.report),
+        symbols_(context),
+        builder_(context, symbols_),
+        entries_(context),
+        all_(ReadDefinitions(roots, builder_, report_)),
+        initiator_(*expr::Program::Compile("initiator", expr::Scope(BlockVariableNames()))) {}
+
+  void Run() {
+    CheckProject();
+    CheckLayers();
+    // Concord turns on the profile `default` for a process that is started by hand.
+    const Setup by_hand = Prepare(context_.options.profiles.value_or(Names{"default"}), Node());
+    for (const auto& [name, inner] : *by_hand.flows) {
+      Flow& flow = Declare(name);
+      flow.arguments = by_hand.constants;
+      flow.process = MakeProcess(by_hand, *inner, Value());
+    }
+    std::map<std::string, std::vector<EntryDraft>> drafts;
+    for (size_t i = 0; i < all_.triggers.size(); ++i) ReadTrigger(all_.triggers[i], i + 1, drafts);
+    for (auto& [name, own] : drafts) {
+      for (EntryDraft& draft : own) entries_.Add(std::move(draft), Declare(name));
+    }
+  }
+
+ private:
+  void ReportOnProject(std::string message, std::string hint) {
+    report_.Add({.file = context_.files.display_path(),
+                 .message = std::move(message),
+                 .hint = std::move(hint)});
+  }
+
+  void CheckProject() {
+    context_.project.name = context_.files.BaseName();
+    context_.project.env = Value::Map();
+    if (const Status status = CheckName("project", context_.project.name); !status.ok()) {
+      ReportOnProject(ToTextError(status).message, "rename the file or directory");
+    }
+    if (all_.flow_names.empty() && report_.failures() == 0) {
+      ReportOnProject("the project has no flows",
+                      "add `flows:`, or give the directory that has concord/");
+    }
+    for (const std::string& name : context_.options.profiles.value_or(Names())) {
+      if (all_.profiles.contains(name)) continue;
+      ReportOnProject(fmt::format("there is no profile named {}", Quoted(name)),
+                      report_.Suggest(name, all_.profiles));
+    }
+  }
+
+  // Finds the mistakes in what no trigger uses, or what a profile lays over.
+  void CheckLayers() {
+    const FlowTable& base = FlowsFor({});
+    const auto check = [&](const Node& configuration) {
+      Setup unused{.flows = &base, .configuration = configuration};
+      ReadConfiguration(Node(), unused);
+      Source source;
+      ReadExclusive(configuration, source, report_);
+    };
+    check(all_.base.configuration);
+    for (const auto& [name, profile] : all_.profiles) {
+      check(profile.configuration);
+      for (const yaml::Entry& flow : profile.flows.entries()) ReadFlow(flow, base);
+    }
+  }
+
+  Flow& Declare(const std::string& name) {
+    Flow*& flow = declared_[name];
+    if (flow == nullptr) flow = &symbols_.DeclareFlow(all_.flow_names.at(name), name);
+    return *flow;
+  }
+
+  Steps ReadFlow(const yaml::Entry& flow, const FlowTable& flows) {
+    builder_.set_flow(flow.key.text());
+    return StepReader(report_, builder_, all_.is_v2, all_.flow_names, flows)
+        .ReadList(&flow.value, "a flow");
+  }
+
+  // Profiles that replace flows get a copy of every flow, so that each call is bound at load.
+  const FlowTable& FlowsFor(Names profiles) {
+    std::erase_if(profiles,
+                  [&](const std::string& name) { return all_.profiles[name].flows.is_null(); });
+    const auto [place, is_new] = tables_.try_emplace(profiles);
+    FlowTable& table = place->second;
+    if (!is_new) return table;
+    Node flows = all_.base.flows;
+    for (const std::string& name : profiles)
+      flows = builder_.Merge(flows, all_.profiles[name].flows, false);
+    for (const yaml::Entry& flow : flows.entries()) {
+      const std::string name(flow.key.text());
+      table[name] = &context_.project.inner_flows.emplace_back(Flow{.name = name});
+    }
+    for (const yaml::Entry& flow : flows.entries()) {
+      table.find(flow.key.text())->second->process = ReadFlow(flow, table);
+    }
+    return table;
+  }
+
+  Setup Prepare(Names profiles, const Node& trigger) {
+    std::erase_if(profiles, [&](const std::string& name) { return !all_.profiles.contains(name); });
+    Setup setup{.flows = &FlowsFor(profiles), .configuration = all_.base.configuration};
+    std::vector<Value> names;
+    for (const std::string& name : profiles) {
+      setup.configuration = builder_.Merge(setup.configuration, all_.profiles[name].configuration);
+      names.push_back(Value::String(name));
+    }
+    setup.settings = {{"initiator", initiator_}, {"profiles", Value::List(std::move(names))}};
+    ReadConfiguration(trigger, setup);
+    return setup;
+  }
+
+  void ReadConfiguration(const Node& trigger, Setup& setup) {
+    for (const char* key : {"processTimeout", "handlerProcessTimeout"}) {
+      if (const auto timeout = ReadTimeout(setup.configuration, key, report_))
+        setup.settings.emplace_back(key, *timeout);
+    }
+    Node arguments;
+    for (const Node& holder : {setup.configuration, trigger}) {
+      const Node* given = holder.Find("arguments");
+      if (given && ExpectMap(*given, "arguments", report_))
+        arguments = builder_.Merge(arguments, *given);
+    }
+    builder_.set_flow({});
+    setup.constants = Value::Map();
+    StepList steps;
+    for (const yaml::Entry& entry : arguments.entries()) {
+      const std::string_view name = entry.key.text();
+      if (IsConstant(entry.key) && IsConstant(entry.value) &&
+          name.find('.') == std::string_view::npos) {
+        setup.constants.Set(name, builder_.Read(entry.value).syntax.value);
+      } else {
+        builder_.ResetSlots();
+        builder_.Set(entry, steps, /*gives_way=*/true);
+      }
+    }
+    setup.settings.emplace_back("arguments", Share(std::move(steps)));
+  }
+
+  Steps MakeProcess(const Setup& setup, const Flow& entry_point, Value event) {
+    std::vector<Settings> settings = setup.settings;
+    settings.emplace_back("entryPoint", &entry_point);
+    settings.emplace_back("event", std::move(event));
+    for (const char* name : {"onFailure", "onCancel", "onTimeout"}) {
+      const auto found = setup.flows->find(name);
+      if (found == setup.flows->end() || found->second == &entry_point) continue;
+      settings.emplace_back(name, static_cast<const Flow*>(found->second));
+    }
+    return Share({builder_.Make("process", std::move(settings))});
+  }
+
+  Names ReadActiveProfiles(const Node& trigger) {
+    Names names;
+    const Node* given = FindGiven(trigger, "activeProfiles");
+    if (given == nullptr) return names;
+    for (const Node& name : given->is_list() ? given->items() : std::span(given, 1)) {
+      if (!name.is_scalar()) {
+        report_.Error(name, "activeProfiles is a list of names");
+      } else if (!all_.profiles.contains(name.text())) {
+        report_.Warn(
+            name,
+            fmt::format("there is no profile named {}, so it is passed over", Quoted(name.text())),
+            report_.Suggest(name.text(), all_.profiles));
+      }
+      names.emplace_back(name.text());
+    }
+    return names;
+  }
+
+  std::string ReadRunAs(const Node& trigger) {
+    static const Names kKeys = {"withSecret"};
+    const Node* run_as = trigger.Find("runAs");
+    if (run_as == nullptr || !ExpectMap(*run_as, "runAs", report_)) return {};
+    if (!ReportUnknownKeys(*run_as, {.what = "runAs", .other_keys = kKeys}, report_) &&
+        !FindGiven(*run_as, "withSecret")) {
+      report_.Error(KeyOf(trigger, "runAs"), "runAs needs \"withSecret\"");
+    }
+    std::string secret = ReadText(*run_as, "withSecret", report_);
+    symbols_.NoteSecret(secret);
+    return secret;
+  }
+
+  void ReadTrigger(const Node& trigger, size_t number,
+                   std::map<std::string, std::vector<EntryDraft>>& drafts) {
+    static const Names kKeys = {"spec",           "entryPoint", "timezone", "arguments",
+                                "activeProfiles", "runAs",      "exclusive"};
+    const bool has_slip =
+        ReportUnknownKeys(trigger, {.what = "the cron trigger", .other_keys = kKeys}, report_);
+    for (const std::string_view key : {"spec", "entryPoint"}) {
+      if (has_slip || FindGiven(trigger, key) != nullptr) continue;
+      report_.Error(trigger, fmt::format("the cron trigger needs {}", Quoted(key)));
+    }
+    const Setup setup =
+        Prepare(context_.options.profiles.value_or(ReadActiveProfiles(trigger)), trigger);
+    Source source{.name = fmt::format("cron-{}", number),
+                  .arguments = setup.constants,
+                  .run_as_secret = ReadRunAs(trigger)};
+    ReadExclusive(FindGiven(trigger, "exclusive") ? trigger : setup.configuration, source, report_);
+
+    const std::string spec = ReadText(trigger, "spec", report_);
+    const std::string zone = ReadText(trigger, "timezone", report_);
+    const bool names_zone = !zone.empty() && entries_.Zone(zone, trigger.Find("timezone"));
+    const std::string name = ReadText(trigger, "entryPoint", report_);
+    if (const auto found = setup.flows->find(name); found != setup.flows->end()) {
+      source.process =
+          MakeProcess(setup, *found->second,
+                      Value::Object({{"spec", Value::String(spec)},
+                                     {"timezone", names_zone ? Value::String(zone) : Value()}}));
+    } else if (!name.empty() &&
+               CheckFlowName(*trigger.Find("entryPoint"), all_.flow_names, report_)) {
+      report_.Error(*trigger.Find("entryPoint"),
+                    "this flow is only in a profile that is not active",
+                    "add that profile to activeProfiles");
+    }
+    if (spec.empty()) return;
+    EntryDraft draft{.spec = {.expression = spec,
+                              .dialect = schedule::Dialect::kConcord,
+                              .timezone = names_zone ? zone : context_.project.files.timezone},
+                     .at = *trigger.Find("spec"),
+                     .names_zone = names_zone,
+                     .catch_up = {.max = 0},
+                     .source = std::make_shared<const Source>(std::move(source))};
+    if (draft.source->process) {
+      drafts[name].push_back(std::move(draft));
+    } else {
+      Flow nowhere;  // so that a mistake in the schedule is reported too
+      entries_.Add(std::move(draft), nowhere);
+    }
+  }
+
+  Context context_;
+  Reporter& report_;
+  Symbols symbols_;
+  Builder builder_;
+  EntryMaker entries_;
+  Definitions all_;
+  expr::Program initiator_;
+  std::map<Names, FlowTable> tables_;  // by the active profiles that have flows
+  FlowTable declared_;
+};
+
+}  // namespace
+
+void ReadConcord(std::span<const Node> roots, const Context& context) {
+  Reader(roots, context).Run();
+}
+
+}  // namespace cronwright::config::concord
