@@ -15,8 +15,8 @@ const Command& Program() {
       .subcommands = [] {
         std::vector<Command> commands;
         for (const std::vector<Command>& group :
-             {{ServeCommand(), CheckCommand(), RunCommand(), NextCommand(), EvalCommand(),
-               SimulateCommand()},
+             {{ServeCommand(), UiCommand(), CheckCommand(), RunCommand(), NextCommand(),
+               EvalCommand(), SimulateCommand()},
               DeployCommands(),
               {StatusCommand()},
               HistoryCommands(),

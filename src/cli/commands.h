@@ -11,6 +11,7 @@ const Command& Program();
 
 // Each of these has a file of its own name.
 Command ServeCommand();
+Command UiCommand();
 Command CheckCommand();
 Command NextCommand();
 Command EvalCommand();

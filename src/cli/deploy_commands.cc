@@ -3,7 +3,6 @@
 #include "cli/common.h"
 #include "cli/output.h"
 #include "operations/deploy.h"
-#include "operations/secrets.h"
 #include "operations/views.h"
 
 namespace cronwright::cli {
@@ -36,12 +35,8 @@ void PrintPlan(const Project& project, const operations::DeployPlan& plan) {
 }
 
 Status WarnOfUnsetSecrets(store::Database* database, const Project& project) {
-  if (project.secret_names.empty()) return OkStatus();
-  ASSIGN_OR_RETURN(const auto secrets, operations::LoadSecrets(database, project.name));
-  for (const std::string& name : project.secret_names) {
-    if (secrets->by_name.contains(name)) continue;
-    Remark(fmt::format("warning: {}", MessageOf(secrets->Read(name, kSystemUser).status())));
-  }
+  ASSIGN_OR_RETURN(const auto sentences, operations::UnsetSecrets(database, project));
+  for (const std::string& sentence : sentences) Remark("warning: " + sentence);
   return OkStatus();
 }
 

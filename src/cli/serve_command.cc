@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/common.h"
 #include "cli/output.h"
+#include "cli/web.h"
 #include "engine/server.h"
 #include "operations/deploy.h"
 #include "operations/secrets.h"
@@ -63,18 +64,18 @@ void Announce(const std::vector<engine::ServedPath>& paths, const store::Databas
 
 Status Serve(const Arguments& arguments) {
   std::signal(SIGPIPE, SIG_IGN);
-  if (arguments["--listen"] != "off")
-    return Invalid("--listen takes only \"off\": this version has no HTTP API");
   engine::ServerOptions options{.echo = isatty(STDOUT_FILENO) == 1};
   ASSIGN_OR_RETURN(options.grace, ReadDuration(arguments["--grace"]));
   ASSIGN_OR_RETURN(options.load, LoadOptionsOf(arguments));
   ASSIGN_OR_RETURN(options.paths, LoadAll(arguments, options.load));
+  ASSIGN_OR_RETURN(const std::unique_ptr<web::Server> web, BindWeb(arguments));
   ASSIGN_OR_RETURN(options.store_address, StoreAddress(arguments));
   ASSIGN_OR_RETURN(const OpenStore open, OpenStore::Create(arguments));
   RETURN_IF_ERROR(store::CheckKey(open.database()));
   options.since = open.database().Now();
   RETURN_IF_ERROR(DeployAll(open.session(), options.paths, arguments.Has("--replace")));
   Announce(options.paths, open.database());
+  if (web) RETURN_IF_ERROR(StartWeb(*web, open.session(), options));
 
   options.redeploy = [&](const Project& project, const std::string& replaces) {
     return operations::Reload(open.session(), project, replaces);
@@ -94,23 +95,22 @@ Status Serve(const Arguments& arguments) {
 }  // namespace
 
 Command ServeCommand() {
-  return {
-      .name = "serve",
-      .summary = "Run flows on their schedules until stopped",
-      .options = {{.names = "PATH",
-                   .doc = "Files or directories to deploy, serve and reload; without any, all that "
-                          "is deployed",
-                   .repeats = true},
-                  {.names = "--listen", .value = "off", .doc = "Serve no HTTP", .fallback = "off"},
-                  {.names = "--grace",
-                   .value = "DURATION",
-                   .doc = "How long runs may go on after a stop",
-                   .fallback = "10s"},
-                  ReplaceOption(),
-                  TimezoneOption()},
-      .examples = {"serve jobs.yaml", "serve reports/ backups.yaml --grace 1m",
-                   "serve --store postgres://db.internal/cronwright"},
-      .run = Serve};
+  return {.name = "serve",
+          .summary = "Run flows on their schedules until stopped",
+          .options = WithListenOptions(
+              {{.names = "PATH",
+                .doc = "Files or directories to deploy, serve and reload; without any, all that "
+                       "is deployed",
+                .repeats = true},
+               {.names = "--grace",
+                .value = "DURATION",
+                .doc = "How long runs may go on after a stop",
+                .fallback = "10s"},
+               ReplaceOption(),
+               TimezoneOption()}),
+          .examples = {"serve jobs.yaml", "serve reports/ backups.yaml --grace 1m",
+                       "serve --store postgres://db.internal/cronwright"},
+          .run = Serve};
 }
 
 }  // namespace cronwright::cli

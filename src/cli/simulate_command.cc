@@ -2,7 +2,6 @@
 #include "cli/commands.h"
 #include "cli/common.h"
 #include "cli/output.h"
-#include "operations/times.h"
 #include "operations/views.h"
 
 namespace cronwright::cli {
@@ -10,37 +9,13 @@ namespace {
 
 using operations::Simulation;
 
-// The one that all the schedules share, else UTC.
-absl::TimeZone ZoneOf(const Project& project) {
-  std::optional<absl::TimeZone> zone;
-  for (const Flow& flow : project.flows) {
-    for (const Entry& entry : flow.entries) {
-      if (zone && zone != entry.timetable.zone()) return absl::UTCTimeZone();
-      zone = entry.timetable.zone();
-    }
-  }
-  return zone.value_or(absl::UTCTimeZone());
-}
-
 StatusOr<operations::Scenario> ScenarioOf(const Arguments& arguments, absl::TimeZone zone) {
-  const auto read = [zone, now = Now()](std::string_view text) {
-    return operations::ReadTime(text, zone, now, operations::Leaning::kFuture);
-  };
-  operations::Scenario scenario;
-  ASSIGN_OR_RETURN(scenario.from, read(arguments["--from"]));
-  ASSIGN_OR_RETURN(scenario.to, read(arguments["--to"]));
-  if (scenario.from > scenario.to) return Invalid("the range ends before it begins");
-  ASSIGN_OR_RETURN(scenario.run_time, ReadDuration(arguments["--run-time"]));
+  ASSIGN_OR_RETURN(operations::Scenario scenario,
+                   operations::ReadScenario({arguments["--from"], arguments["--to"],
+                                             arguments.All("--outage"), arguments["--run-time"]},
+                                            zone));
   ASSIGN_OR_RETURN(scenario.listed, arguments.Number("--limit", 0, operations::kMaxListedTicks));
   if (scenario.listed == 0) scenario.listed = operations::kMaxListedTicks;
-  for (const std::string& outage : arguments.All("--outage")) {
-    const std::vector<std::string_view> parts = Split(outage, '/');
-    if (parts.size() != 2)
-      return Invalid("--outage takes TIME/DURATION, as in \"2027-03-15 01:00/9h\"");
-    ASSIGN_OR_RETURN(const Time from, read(parts[0]));
-    ASSIGN_OR_RETURN(const Duration length, ReadDuration(parts[1]));
-    scenario.outages.push_back({from, from + length});
-  }
   return scenario;
 }
 
@@ -84,7 +59,7 @@ void Print(const Simulation& simulation, absl::TimeZone zone) {
 Status Simulate(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const config::LoadOptions options, LoadOptionsOf(arguments));
   ASSIGN_OR_RETURN(const config::Loaded loaded, LoadAndReport(arguments["PATH"], options));
-  const absl::TimeZone zone = ZoneOf(*loaded.project);
+  const absl::TimeZone zone = operations::ZoneOf(*loaded.project);
   ASSIGN_OR_RETURN(const operations::Scenario scenario, ScenarioOf(arguments, zone));
   const Simulation simulation = operations::Simulate(loaded.project, scenario);
   if (arguments.Has("--json")) {

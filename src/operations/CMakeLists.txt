@@ -1,1 +1,1 @@
-cronwright_module(operations PUBLIC scheduler store)
+cronwright_module(operations PUBLIC config scheduler store PRIVATE runner)

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "operations/names.h"
+#include "operations/secrets.h"
 #include "operations/ticks.h"
 #include "schedule/calendar.h"
 #include "scheduler/scheduler.h"
@@ -126,6 +127,17 @@ StatusOr<bool> Undeploy(const Session& session, std::string_view project) {
     return session.Audit("undeploy", stored.name, fmt::format("version {}", stored.version));
   }));
   return true;
+}
+
+StatusOr<std::vector<std::string>> UnsetSecrets(store::Database* database, const Project& project) {
+  std::vector<std::string> sentences;
+  if (project.secret_names.empty()) return sentences;
+  ASSIGN_OR_RETURN(const auto secrets, LoadSecrets(database, project.name));
+  for (const std::string& name : project.secret_names) {
+    if (secrets->by_name.contains(name)) continue;
+    sentences.emplace_back(MessageOf(secrets->Read(name, kSystemUser).status()));
+  }
+  return sentences;
 }
 
 StatusOr<DeployPlan> PlanDeploy(const Session* session, const Project& project, bool replace) {

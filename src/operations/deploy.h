@@ -23,6 +23,10 @@ StatusOr<std::optional<int64_t>> Reload(const Session& session, const Project& p
 /// was not deployed.
 StatusOr<bool> Undeploy(const Session& session, std::string_view project);
 
+/// A sentence for each secret that the project names and that is not set. With no database there
+/// is no store yet.
+StatusOr<std::vector<std::string>> UnsetSecrets(store::Database* database, const Project& project);
+
 struct FlowChange {
   enum class Kind { kAdded, kRemoved, kRescheduled };
 

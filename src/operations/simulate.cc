@@ -4,6 +4,8 @@
 #include <deque>
 
 #include "base/instants.h"
+#include "base/text.h"
+#include "operations/times.h"
 #include "scheduler/scheduler.h"
 
 namespace cronwright::operations {
@@ -119,6 +121,37 @@ class Simulator {
 };
 
 }  // namespace
+
+absl::TimeZone ZoneOf(const Project& project) {
+  std::optional<absl::TimeZone> zone;
+  for (const Flow& flow : project.flows) {
+    for (const Entry& entry : flow.entries) {
+      if (zone && zone != entry.timetable.zone()) return absl::UTCTimeZone();
+      zone = entry.timetable.zone();
+    }
+  }
+  return zone.value_or(absl::UTCTimeZone());
+}
+
+StatusOr<Scenario> ReadScenario(const ScenarioText& text, absl::TimeZone zone) {
+  const auto read = [zone, now = Now()](std::string_view time) {
+    return ReadTime(time, zone, now, Leaning::kFuture);
+  };
+  Scenario scenario;
+  ASSIGN_OR_RETURN(scenario.from, read(text.from));
+  ASSIGN_OR_RETURN(scenario.to, read(text.to));
+  if (scenario.from > scenario.to) return Invalid("the range ends before it begins");
+  ASSIGN_OR_RETURN(scenario.run_time, ReadDuration(text.run_time));
+  for (const std::string& outage : text.outages) {
+    const std::vector<std::string_view> parts = Split(outage, '/');
+    if (parts.size() != 2)
+      return Invalid("an outage is TIME/DURATION, as in \"2027-03-15 01:00/9h\"");
+    ASSIGN_OR_RETURN(const Time from, read(parts[0]));
+    ASSIGN_OR_RETURN(const Duration length, ReadDuration(parts[1]));
+    scenario.outages.push_back({from, from + length});
+  }
+  return scenario;
+}
 
 Simulation Simulate(const std::shared_ptr<const Project>& project, const Scenario& scenario) {
   return Simulator(project, scenario).Run();

@@ -21,6 +21,19 @@ struct Scenario {
   size_t listed = 0;
 };
 
+/// As the user gave it. Times are as ReadTime takes them, and each outage is TIME/DURATION.
+struct ScenarioText {
+  std::string from;
+  std::string to;
+  std::vector<std::string> outages;
+  std::string run_time;
+};
+
+StatusOr<Scenario> ReadScenario(const ScenarioText& text, absl::TimeZone zone);
+
+/// The one that all its schedules share, else UTC.
+absl::TimeZone ZoneOf(const Project& project);
+
 struct Simulation {
   struct Tally {
     std::string flow;

@@ -33,9 +33,7 @@ class OverviewReader {
 
     ASSIGN_OR_RETURN(const std::vector<store::OpenCount> counts, store::CountOpenRuns(database_));
     for (const store::OpenCount& open : counts) {
-      if (FlowStatus* flow = Find(open.flow)) {
-        (open.status == RunStatus::kRunning ? flow->running : flow->queued) = open.count;
-      }
+      if (FlowStatus* flow = Find(open.flow)) flow->Add(open);
     }
     for (FlowStatus& flow : overview_.flows) RETURN_IF_ERROR(AddProblemsOf(flow));
     return std::move(overview_);
@@ -61,9 +59,7 @@ class OverviewReader {
     for (const Period& period : periods) {
       FlowStatus* flow = Find(period.flow_id);
       if (!flow) continue;
-      flow->timetables.push_back(period.timetable);
-      const std::optional<Time> next = period.timetable.Next(now);
-      if (next && (!flow->next_tick || next < flow->next_tick)) flow->next_tick = next;
+      flow->Add(period.timetable, now);
       const auto due = period.timetable.Next(std::max(project.accounted_through, period.span.from));
       if (due) first_unrecorded = std::min(first_unrecorded, *due);
     }
@@ -140,6 +136,16 @@ class OverviewReader {
 };
 
 }  // namespace
+
+void FlowStatus::Add(const schedule::Timetable& timetable, Time now) {
+  timetables.push_back(timetable);
+  const std::optional<Time> next = timetable.Next(now);
+  if (next && (!next_tick || next < next_tick)) next_tick = next;
+}
+
+void FlowStatus::Add(const store::OpenCount& open) {
+  (open.status == RunStatus::kRunning ? running : queued) = open.count;
+}
 
 StatusOr<Overview> GetOverview(const Session& session) {
   StatusOr<Overview> overview;

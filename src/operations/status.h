@@ -6,6 +6,7 @@
 
 #include "model/project_state.h"
 #include "operations/session.h"
+#include "store/history.h"
 #include "store/projects.h"
 #include "store/replicas.h"
 
@@ -30,6 +31,9 @@ struct FlowStatus {
   int64_t running = 0;
   int64_t queued = 0;
   bool has_problem = false;
+
+  void Add(const schedule::Timetable& timetable, Time now);
+  void Add(const store::OpenCount& open);
 
   absl::TimeZone zone() const {
     return timetables.empty() ? absl::UTCTimeZone() : timetables.front().zone();

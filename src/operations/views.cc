@@ -19,30 +19,6 @@ Value Milliseconds(Duration duration) {
   return Value::Double(static_cast<double>(absl::ToInt64Microseconds(duration)) / 1000);
 }
 
-Value PauseView(const std::optional<Pause>& pause) {
-  if (!pause) return {};
-  return Value::Object(
-      {{"since", View(pause->span.from)},
-       {"until", pause->span.is_open() ? Value() : View(pause->span.until + absl::Microseconds(1))},
-       {"reason", View(pause->reason)}});
-}
-
-Value FlowView(const FlowStatus& status) {
-  const StoredFlow& flow = status.flow;
-  return Value::Object(
-      {{"project", View(flow.project)},
-       {"flow", View(flow.name)},
-       {"active", Value::Bool(flow.active)},
-       {"schedule", View(Describe(status.timetables))},
-       {"timezone", View(status.timetables.empty() ? "" : status.timetables[0].zone_name())},
-       {"nextTick", View(status.next_tick)},
-       {"lastSuccessAt", View(flow.health.last_success_tick)},
-       {"failures", Value::Number(flow.health.failures)},
-       {"running", Value::Number(status.running)},
-       {"queued", Value::Number(status.queued)},
-       {"paused", PauseView(status.pause)}});
-}
-
 Value ReplicaView(const store::Replica& replica) {
   return Value::Object(
       {{"name", View(replica.name)},
@@ -90,6 +66,29 @@ Value View(const LogEntry& entry) {
   return view;
 }
 
+Value View(const Pause& pause) {
+  return Value::Object(
+      {{"since", View(pause.span.from)},
+       {"until", pause.span.is_open() ? Value() : View(pause.span.until + absl::Microseconds(1))},
+       {"reason", View(pause.reason)}});
+}
+
+Value View(const FlowStatus& status) {
+  const StoredFlow& flow = status.flow;
+  return Value::Object(
+      {{"project", View(flow.project)},
+       {"flow", View(flow.name)},
+       {"active", Value::Bool(flow.active)},
+       {"schedule", View(Describe(status.timetables))},
+       {"timezone", View(status.timetables.empty() ? "" : status.timetables[0].zone_name())},
+       {"nextTick", View(status.next_tick)},
+       {"lastSuccessAt", View(flow.health.last_success_tick)},
+       {"failures", Value::Number(flow.health.failures)},
+       {"running", Value::Number(status.running)},
+       {"queued", Value::Number(status.queued)},
+       {"paused", status.pause ? View(*status.pause) : Value()}});
+}
+
 Value View(const Overview& overview, const store::Database& database) {
   const auto problem_view = [&](const Problem& problem) {
     return Value::Object({{"cause", View(problem.cause)},
@@ -112,7 +111,7 @@ Value View(const Overview& overview, const store::Database& database) {
                         {"problems", ListView(overview.problems, problem_view)},
                         {"replicas", ListView(overview.replicas, ReplicaView)},
                         {"projects", ListView(overview.projects, project_view)},
-                        {"flows", ListView(overview.flows, FlowView)}});
+                        {"flows", ListView(overview.flows)}});
 }
 
 Value View(const Explanation& explanation, std::string_view store_id) {

@@ -22,6 +22,8 @@ expr::Value View(std::string_view text);
 
 expr::Value View(const store::NamedRecord& record, std::string_view store_id);
 expr::Value View(const LogEntry& entry);
+expr::Value View(const Pause& pause);
+expr::Value View(const FlowStatus& status);
 expr::Value View(const Overview& overview, const store::Database& database);
 expr::Value View(const Explanation& explanation, std::string_view store_id);
 expr::Value View(const Timetables& timetables, const std::vector<ComingTick>& ticks);

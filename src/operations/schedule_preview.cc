@@ -1,0 +1,91 @@
+#include "operations/schedule_preview.h"
+
+#include <algorithm>
+#include <set>
+
+#include <absl/strings/ascii.h>
+
+#include "base/text.h"
+#include "base/text_error.h"
+#include "base/zone.h"
+#include "expr/json.h"
+
+namespace cronwright::operations {
+namespace {
+
+using schedule::TimesEntry;
+
+// JSON's strings are also YAML's.
+std::string Scalar(std::string_view text) {
+  if (std::ranges::all_of(text, absl::ascii_isalnum)) return std::string(text);
+  return expr::ToJson(expr::Value::String(text));
+}
+
+std::string YamlOf(const std::vector<TimesEntry>& times) {
+  // In `times`, unlike here, a month's number would need a dialect.
+  if (times.size() == 1 && times.front().cron_expression) {
+    return fmt::format("schedule: {}\n", Scalar(Trim(*times.front().cron_expression)));
+  }
+  std::string yaml = "times:\n";
+  for (const TimesEntry& entry : times) {
+    std::vector<std::string> pairs;
+    for (const auto& [key, value] : {std::pair("mode", &entry.mode),
+                                     {"weekday", &entry.weekday},
+                                     {"dayOfMonth", &entry.day_of_month},
+                                     {"hour", &entry.hour},
+                                     {"minute", &entry.minute},
+                                     {"cronExpression", &entry.cron_expression}}) {
+      if (*value) pairs.push_back(fmt::format("{}: {}", key, Scalar(Trim(**value))));
+    }
+    yaml += fmt::format("  - {{{}}}\n", Join(pairs, ", "));
+  }
+  return yaml;
+}
+
+void AddWarnings(Time now, SchedulePreview& preview) {
+  std::set<std::string> identities;
+  for (const schedule::Timetable& timetable : preview.timetables) {
+    if (!identities.insert(timetable.Identity()).second) {
+      preview.warnings.push_back({fmt::format("\"{}\" is there twice, so the flow would run twice",
+                                              schedule::Describe(timetable)),
+                                  "remove one of them"});
+      continue;
+    }
+    std::ranges::move(schedule::Warnings(timetable, now), std::back_inserter(preview.warnings));
+  }
+}
+
+}  // namespace
+
+StatusOr<SchedulePreview> PreviewSchedule(const std::vector<TimesEntry>& times,
+                                          const std::string& timezone, const std::string& dialect,
+                                          Time now) {
+  RETURN_IF_ERROR(LoadZone(timezone).status());
+  schedule::Spec spec{.timezone = timezone};
+  if (!dialect.empty()) {
+    ASSIGN_OR_RETURN(spec.dialect, schedule::ReadDialect(dialect));
+  }
+  const bool dialect_is_settled = !dialect.empty() || times.size() == 1;
+  SchedulePreview preview;
+  for (size_t i = 0; i < times.size(); ++i) {
+    const schedule::TimesExpression made = schedule::ExpressionOf(
+        times[i], dialect_is_settled ? std::optional(spec.dialect) : std::nullopt);
+    for (const schedule::TimesError& error : made.errors) preview.mistakes.push_back({i, error});
+    if (!made.errors.empty()) continue;
+    spec.expression = made.expression;
+    if (StatusOr<schedule::Timetable> timetable = schedule::Timetable::Compile(spec);
+        timetable.ok()) {
+      preview.timetables.push_back(*std::move(timetable));
+    } else {
+      const TextError error = ToTextError(timetable.status());
+      preview.mistakes.push_back({i, {"cronExpression", error.message, error.hint}});
+    }
+  }
+  if (!preview.mistakes.empty()) return SchedulePreview{.mistakes = std::move(preview.mistakes)};
+  AddWarnings(now, preview);
+  preview.yaml = fmt::format("{}timezone: {}\n", YamlOf(times), timezone);
+  if (!dialect.empty()) preview.yaml += fmt::format("dialect: {}\n", NameOf(spec.dialect));
+  return preview;
+}
+
+}  // namespace cronwright::operations

@@ -1,0 +1,85 @@
+#include "operations/sign_in.h"
+
+#include "base/digest.h"
+#include "operations/access.h"
+#include "store/replicas.h"
+#include "store/sign_ins.h"
+
+namespace cronwright::operations {
+namespace {
+
+constexpr std::string_view kLinkPrefix = "cwl_";
+constexpr std::string_view kSessionPrefix = "cws_";
+constexpr size_t kTokenBytes = 20;
+
+Status LinkIsSpent() {
+  return absl::UnauthenticatedError(
+      "that link has been used or has expired; `cronwright ui` prints another");
+}
+
+StatusOr<std::string> Issue(const Session& session, bool is_link, std::string key_id) {
+  std::string token = std::string(is_link ? kLinkPrefix : kSessionPrefix) + RandomHex(kTokenBytes);
+  const Time end = session.database.Now() + (is_link ? kLinkLifetime : kSessionLifetime);
+  RETURN_IF_ERROR(store::AddSignIn(
+      session.database, {Digest(token), is_link, session.actor.name, std::move(key_id), end}));
+  return token;
+}
+
+}  // namespace
+
+StatusOr<std::string> MakeSignInLink(const Session& session, std::string_view url) {
+  RETURN_IF_ERROR(session.Require(Role::kAdmin, kAllProjects));
+  ASSIGN_OR_RETURN(const std::string token, Issue(session, /*is_link=*/true, ""));
+  // A fragment is not sent to servers, so it stays out of their logs and out of Referer.
+  return fmt::format("{}/#token={}", url, token);
+}
+
+StatusOr<Actor> Identify(store::Database& database, std::string_view token, bool takes_link) {
+  const bool is_link = takes_link && token.starts_with(kLinkPrefix);
+  if (!is_link && !token.starts_with(kSessionPrefix)) return Authenticate(database, token);
+  ASSIGN_OR_RETURN(const auto found, store::FindSignIn(database, Digest(token)));
+  if (!found) return is_link ? LinkIsSpent() : absl::UnauthenticatedError("the session has ended");
+  if (!found->key_id.empty()) return ActorOfKey(database, found->key_id);
+  return Actor{found->owner, {{kAllProjects, Role::kAdmin}}};
+}
+
+StatusOr<std::string> SignIn(const Session& session, std::string_view token) {
+  if (token.starts_with(kSessionPrefix)) return Invalid("a session cannot be made from a session");
+  std::string session_token;
+  RETURN_IF_ERROR(session.database.Transaction([&]() -> Status {
+    const std::string key_id = KeyIdOf(token);
+    if (key_id.empty()) {
+      ASSIGN_OR_RETURN(const int64_t spent, store::RemoveSignIns(session.database, Digest(token)));
+      if (spent == 0) return LinkIsSpent();
+    }
+    ASSIGN_OR_RETURN(session_token, Issue(session, /*is_link=*/false, key_id));
+    return session.Audit("sign in", "", key_id.empty() ? "by a link" : "with the key " + key_id);
+  }));
+  return session_token;
+}
+
+Status SignOut(const Session& session, std::string_view token) {
+  if (!token.starts_with(kSessionPrefix)) return Invalid("that is an API key, not a session");
+  return store::RemoveSignIns(session.database, Digest(token)).status();
+}
+
+StatusOr<int64_t> SignOutEveryone(const Session& session) {
+  RETURN_IF_ERROR(session.Require(Role::kAdmin, kAllProjects));
+  int64_t ended = 0;
+  RETURN_IF_ERROR(session.database.Transaction([&]() -> Status {
+    ASSIGN_OR_RETURN(ended, store::RemoveSignIns(session.database, ""));
+    return session.Audit("sign out", "", "everyone");
+  }));
+  return ended;
+}
+
+StatusOr<std::string> FindPage(const Session& session) {
+  ASSIGN_OR_RETURN(const auto replicas, store::ListReplicas(session.database));
+  for (const store::Replica& replica : replicas) {
+    ASSIGN_OR_RETURN(const auto url, store::FindWebAddress(session.database, replica.name));
+    if (url && replica.responsive) return *url;
+  }
+  return "";
+}
+
+}  // namespace cronwright::operations

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "operations/session.h"
+
+// Sign-in links, and the sessions of browsers. Both work on every server of a store.
+namespace cronwright::operations {
+
+inline constexpr Duration kLinkLifetime = absl::Minutes(5);
+inline constexpr Duration kSessionLifetime = absl::Hours(7 * 24);
+
+/// An address under `url` that signs the actor in once, as an admin of all projects.
+StatusOr<std::string> MakeSignInLink(const Session& session, std::string_view url);
+
+/// Whose API key or session `token` is, or with `takes_link` also whose link. One that is unknown
+/// or has ended gives an unauthenticated status.
+StatusOr<Actor> Identify(store::Database& database, std::string_view token, bool takes_link);
+
+/// Gives a session's token for the actor's API key, or for their link, which it uses up.
+StatusOr<std::string> SignIn(const Session& session, std::string_view token);
+
+Status SignOut(const Session& session, std::string_view token);
+
+/// Ends every session and link, and gives their number.
+StatusOr<int64_t> SignOutEveryone(const Session& session);
+
+/// The address of a server that is up and listens; empty if there is none.
+StatusOr<std::string> FindPage(const Session& session);
+
+}  // namespace cronwright::operations

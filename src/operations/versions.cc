@@ -1,0 +1,111 @@
+#include "operations/versions.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "config/file_set.h"
+#include "operations/deploy.h"
+#include "operations/names.h"
+#include "runner/masker.h"
+#include "yaml/document.h"
+
+namespace cronwright::operations {
+namespace {
+
+Status CheckFileName(std::string_view name) {
+  const std::vector<std::string_view> parts = Split(name, '/');
+  if (name.find('\0') != std::string_view::npos || std::ranges::any_of(parts, [](auto part) {
+        return part.empty() || part == "." || part == "..";
+      })) {
+    return Invalid("\"{}\" is no path within a project; write it as in templates/mail.tmpl", name);
+  }
+  if (parts.back() == ".env" || parts.back().starts_with(".env.")) {
+    return Invalid("{} would be stored in the clear; leave it out, and set secrets instead", name);
+  }
+  return OkStatus();
+}
+
+StatusOr<config::Loaded> Load(ProjectFiles files, const config::LoadOptions& options) {
+  config::Loaded loaded = config::LoadFiles(std::move(files), options);
+  if (!loaded.project) return Invalid("{}", Trim(config::Render(loaded.diagnostics)));
+  return loaded;
+}
+
+// From where the flow begins to where the next thing does. Flows are a list or a map by name.
+std::optional<std::pair<size_t, size_t>> FindFlow(const yaml::Node& root, std::string_view name) {
+  const yaml::Node* flows = root.Find("flows");
+  if (!flows) return std::nullopt;
+  std::optional<size_t> begin;
+  std::vector<size_t> starts = {std::string_view::npos};
+  for (const yaml::Entry& entry : root.entries()) starts.push_back(entry.key.position());
+  for (const yaml::Entry& entry : flows->entries()) {
+    starts.push_back(entry.key.position());
+    if (entry.key.text() == name) begin = starts.back();
+  }
+  for (const yaml::Node& item : flows->items()) {
+    starts.push_back(item.position());
+    const yaml::Node* own_name = item.Find("name");
+    if (own_name && own_name->text() == name) begin = starts.back();
+  }
+  if (!begin) return std::nullopt;
+  std::ranges::sort(starts);
+  return std::pair(*begin, *std::ranges::upper_bound(starts, *begin));
+}
+
+}  // namespace
+
+StatusOr<config::Loaded> LoadUpload(const Session& session, Upload upload,
+                                    const config::LoadOptions& options) {
+  RETURN_IF_ERROR(session.Require(Role::kAdmin, upload.project));
+  for (const auto& [name, text] : upload.files) RETURN_IF_ERROR(CheckFileName(name));
+  if (!upload.directory.starts_with('/')) return Invalid("directory must be an absolute path");
+  ProjectFiles files{.contents = std::move(upload.files)};
+  files.path = files.directory = config::AbsolutePath(upload.directory);
+  for (const std::string& zone : {options.timezone, upload.timezone}) {
+    if (!zone.empty()) files.timezone = zone;
+  }
+  ASSIGN_OR_RETURN(config::Loaded loaded, Load(std::move(files), options));
+  if (loaded.project->name == upload.project) return loaded;
+  return Invalid("these files are the project \"{}\", not \"{}\"; set service.name in them",
+                 loaded.project->name, upload.project);
+}
+
+StatusOr<config::Loaded> LoadVersion(const Session& session, std::string_view project,
+                                     int64_t version, const config::LoadOptions& options) {
+  ASSIGN_OR_RETURN(const store::StoredProject stored, ProjectNamed(session, project));
+  ASSIGN_OR_RETURN(ProjectFiles files, store::ReadFiles(session.database, stored.name,
+                                                        version == 0 ? stored.version : version));
+  StatusOr<config::Loaded> loaded = Load(std::move(files), options);
+  // Diagnostics quote the source.
+  if (loaded.ok() || session.actor.May(Role::kAdmin, stored.name)) return loaded;
+  return Failure("{} does not load on this server; an admin can see why", stored.name);
+}
+
+StatusOr<store::Deployed> Redeploy(const Session& session, std::string_view project,
+                                   int64_t version, const config::LoadOptions& options) {
+  ASSIGN_OR_RETURN(const config::Loaded loaded, LoadVersion(session, project, version, options));
+  return Deploy(session, *loaded.project, /*replace=*/true);
+}
+
+std::optional<FlowSource> SourceOf(const Session& session, const Project& project,
+                                   std::string_view flow) {
+  if (!session.actor.May(Role::kAdmin, project.name)) return std::nullopt;
+  for (const auto& [file, text] : project.files.contents) {
+    if (!file.ends_with(".yaml") && !file.ends_with(".yml") && !project.files.path.ends_with(file))
+      continue;
+    const yaml::Document document = yaml::Parse(text);
+    const auto place = document.root ? FindFlow(*document.root, flow) : std::nullopt;
+    if (!place) continue;
+    const size_t begin = text.rfind('\n', place->first) + 1;
+    size_t end = place->second == std::string::npos ? text.size() : text.rfind('\n', place->second);
+    // Several flows may share a line.
+    if (end <= place->first || end == std::string::npos) end = place->second;
+    const std::string_view lines = std::string_view(text).substr(begin, end - begin);
+    return FlowSource{file, 1 + std::count(text.data(), lines.data(), '\n'),
+                      runner::Masker(project.credentials)
+                          .Mask(lines.substr(0, lines.find_last_not_of(" \r\n") + 1))};
+  }
+  return std::nullopt;
+}
+
+}  // namespace cronwright::operations

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "config/load.h"
+#include "operations/session.h"
+#include "store/deploy.h"
+#include "store/projects.h"
+
+// Projects that come as texts, from a caller or from the store, rather than from a path.
+namespace cronwright::operations {
+
+struct Upload {
+  std::string project;
+  /// By their path within the project.
+  std::map<std::string, std::string> files;
+  /// Where its relative paths and commands start; absolute. No file is written there.
+  std::string directory;
+  /// Empty for the server's default.
+  std::string timezone;
+};
+
+/// For admins of the project that it names, and it must load under that name. A mistake in it gives
+/// an invalid-argument status with all the diagnostics.
+StatusOr<config::Loaded> LoadUpload(const Session& session, Upload upload,
+                                    const config::LoadOptions& options);
+
+/// Loads a version that is kept; zero is the latest.
+StatusOr<config::Loaded> LoadVersion(const Session& session, std::string_view project,
+                                     int64_t version, const config::LoadOptions& options);
+
+/// Deploys a kept version's files again, as a new version.
+StatusOr<store::Deployed> Redeploy(const Session& session, std::string_view project,
+                                   int64_t version, const config::LoadOptions& options);
+
+struct FlowSource {
+  std::string file;
+  int64_t line = 0;
+  /// The flow's own lines, with the values of credential settings masked.
+  std::string text;
+};
+
+/// Nothing unless the actor is an admin: a command may hold a password that nobody has declared.
+std::optional<FlowSource> SourceOf(const Session& session, const Project& project,
+                                   std::string_view flow);
+
+}  // namespace cronwright::operations

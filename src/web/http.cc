@@ -1,0 +1,58 @@
+#include "web/http.h"
+
+#include <map>
+
+#include "expr/json.h"
+#include "operations/names.h"
+
+namespace cronwright::web {
+namespace {
+
+using expr::Value;
+
+std::string_view CodeOf(int status) {
+  static const std::map<int, std::string_view> kCodes = {
+      {400, "invalid"},    {401, "unauthenticated"},    {403, "forbidden"},
+      {404, "not-found"},  {405, "method-not-allowed"}, {409, "conflict"},
+      {413, "too-large"},  {415, "not-json"},           {431, "too-large"},
+      {503, "unavailable"}};
+  return kCodes.contains(status) ? kCodes.at(status) : "internal";
+}
+
+int HttpStatusOf(const Status& status, bool changes) {
+  if (operations::IsUnknownName(status)) return 404;
+  switch (status.code()) {
+    case absl::StatusCode::kInvalidArgument:
+      return 400;
+    case absl::StatusCode::kUnauthenticated:
+      return 401;
+    case absl::StatusCode::kPermissionDenied:
+      return 403;
+    case absl::StatusCode::kNotFound:
+      return 404;
+    case absl::StatusCode::kUnavailable:
+      return 503;
+    default:
+      return changes ? 409 : 500;
+  }
+}
+
+}  // namespace
+
+Response JsonResponse(const Value& value, int status) {
+  return {.status = status, .content_type = "application/json", .body = expr::ToJson(value) + "\n"};
+}
+
+Response ErrorResponse(int status, std::string_view message) {
+  const Value error =
+      Value::Object({{"code", Value::String(CodeOf(status))}, {"message", Value::String(message)}});
+  Response response = JsonResponse(Value::Object({{"error", error}}), status);
+  if (status == 401) response.headers.emplace_back("WWW-Authenticate", "Bearer");
+  return response;
+}
+
+Response ErrorResponse(const Status& status, bool changes) {
+  return ErrorResponse(HttpStatusOf(status, changes), MessageOf(status));
+}
+
+}  // namespace cronwright::web

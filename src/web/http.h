@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "base/status.h"
+#include "expr/value.h"
+
+namespace cronwright::web {
+
+using Pairs = std::vector<std::pair<std::string, std::string>>;
+
+struct Request {
+  std::string method;
+  /// The path's segments and the query, decoded.
+  std::vector<std::string> path;
+  Pairs query;
+  /// These four headers are empty if they were not sent.
+  std::string host;
+  std::string origin;
+  std::string authorization;
+  std::string content_type;
+  std::string body;
+};
+
+struct Response {
+  int status = 200;
+  std::string content_type;
+  std::string body;
+  Pairs headers;
+  /// Makes it a stream. It is called again and again on some worker, appends what there is to send,
+  /// and gives whether to go on.
+  std::function<bool(std::string&)> more;
+};
+
+/// Its calls may block, and come from several threads at once.
+class Handler {
+ public:
+  virtual ~Handler() = default;
+
+  /// Before a body is read: the size that it may have, or else the refusal.
+  virtual std::variant<size_t, Response> Admit(const Request& request) = 0;
+  virtual Response Handle(const Request& request) = 0;
+};
+
+Response JsonResponse(const expr::Value& value, int status = 200);
+
+/// The one shape of errors: `{"error": {"code", "message"}}`.
+Response ErrorResponse(int status, std::string_view message);
+
+/// For an operation that failed. One that `changes` things and merely did not work is a conflict.
+Response ErrorResponse(const Status& status, bool changes = false);
+
+}  // namespace cronwright::web

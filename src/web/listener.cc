@@ -1,0 +1,321 @@
+// All of Beast is in this file, since it is slow to compile.
+#include "web/listener.h"
+
+#include <chrono>
+#include <optional>
+#include <thread>
+
+#include <boost/asio/co_spawn.hpp>
+#include <boost/asio/detached.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/redirect_error.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/thread_pool.hpp>
+#include <boost/asio/use_awaitable.hpp>
+#include <boost/asio/write.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/core/tcp_stream.hpp>
+#include <boost/beast/http/parser.hpp>
+#include <boost/beast/http/read.hpp>
+#include <boost/beast/http/string_body.hpp>
+#include <boost/beast/ssl/ssl_stream.hpp>
+#include <boost/url/parse.hpp>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+namespace cronwright::web {
+namespace {
+
+namespace asio = boost::asio;
+namespace beast = boost::beast;
+namespace http = beast::http;
+using namespace std::chrono_literals;
+using asio::awaitable;
+using asio::ip::tcp;
+using boost::system::error_code;
+using Parser = http::request_parser<http::string_body>;
+using TlsStream = beast::ssl_stream<beast::tcp_stream>;
+
+constexpr int kNiceness = 5;
+constexpr size_t kWorkers = 4;
+constexpr int kMaxConnections = 256;
+constexpr int kMaxStreams = 128;
+constexpr uint32_t kMaxHeaderBytes = 16 << 10;
+constexpr auto kFirstRequestTime = 10s;
+constexpr auto kIdleTime = 30s;
+constexpr auto kTransferTime = 60s;
+constexpr auto kLingerTime = 2s;
+constexpr auto kStreamInterval = 500ms;
+
+constexpr char kCommonHeaders[] =
+    "Cache-Control: no-store\r\n"
+    "Content-Security-Policy: default-src 'none'; script-src 'self'; style-src 'self'; "
+    "img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors 'none'; require-trusted-types-for 'script'\r\n"
+    "Cross-Origin-Opener-Policy: same-origin\r\n"
+    "Cross-Origin-Resource-Policy: same-origin\r\n"
+    "Referrer-Policy: same-origin\r\n"
+    "X-Content-Type-Options: nosniff\r\n";
+
+auto Into(error_code& error) { return asio::redirect_error(asio::use_awaitable, error); }
+
+std::string Serialize(const Response& response, bool keep_alive, bool with_body) {
+  std::string text =
+      fmt::format("HTTP/1.1 {} {}\r\nContent-Type: {}\r\nConnection: {}\r\n{}", response.status,
+                  std::string_view(http::obsolete_reason(http::int_to_status(response.status))),
+                  response.content_type, keep_alive ? "keep-alive" : "close", kCommonHeaders);
+  if (!response.more) text += fmt::format("Content-Length: {}\r\n", response.body.size());
+  for (const auto& [name, value] : response.headers) text += fmt::format("{}: {}\r\n", name, value);
+  text += "\r\n";
+  if (with_body) text += response.body;
+  return text;
+}
+
+std::optional<Request> RequestOf(const http::request_header<>& header) {
+  const auto url = boost::urls::parse_origin_form(header.target());
+  if (!url || header.count(http::field::host) > 1) return std::nullopt;
+  Request request{.method = std::string(header.method_string()),
+                  .host = std::string(header[http::field::host]),
+                  .origin = std::string(header[http::field::origin]),
+                  .authorization = std::string(header[http::field::authorization]),
+                  .content_type = std::string(header[http::field::content_type])};
+  for (std::string segment : url->segments()) request.path.push_back(std::move(segment));
+  boost::urls::encoding_opts form;
+  form.space_as_plus = true;
+  for (const auto& pair : url->encoded_params()) {
+    if (!pair.key.empty())
+      request.query.emplace_back(pair.key.decode(form), pair.value.decode(form));
+  }
+  return request;
+}
+
+// Holds one of a limited number of places for as long as it lasts.
+class Place {
+ public:
+  explicit Place(int& taken) : taken_(++taken) {}
+  Place(const Place&) = delete;
+  ~Place() { --taken_; }
+
+ private:
+  int& taken_;
+};
+
+// What connections share. Only the network's thread touches it.
+struct Shared {
+  Handler* handler = nullptr;
+  asio::thread_pool* workers = nullptr;
+  int connections = 0;
+  int streams = 0;
+};
+
+awaitable<void> Call(const std::function<void()>& work) {
+  work();
+  co_return;
+}
+
+template <typename Stream>
+class Connection {
+ public:
+  Connection(Stream stream, Shared& shared) : stream_(std::move(stream)), shared_(shared) {}
+
+  awaitable<void> Serve() {
+    socket().expires_after(kFirstRequestTime);
+    if constexpr (std::is_same_v<Stream, TlsStream>) {
+      co_await stream_.async_handshake(asio::ssl::stream_base::server, Into(error_));
+    }
+    while (!error_ && co_await Exchange()) socket().expires_after(kIdleTime);
+    co_await Close();
+  }
+
+ private:
+  beast::tcp_stream& socket() { return beast::get_lowest_layer(stream_); }
+
+  awaitable<void> OnWorker(std::function<void()> work) {
+    co_await asio::co_spawn(*shared_.workers, Call(work), asio::use_awaitable);
+  }
+
+  awaitable<void> Send(std::string text) {
+    socket().expires_after(kTransferTime);
+    co_await asio::async_write(stream_, asio::buffer(text), Into(error_));
+  }
+
+  // Gives whether another request may follow.
+  awaitable<bool> Exchange() {
+    Parser parser;
+    parser.header_limit(kMaxHeaderBytes);
+    parser.body_limit(std::numeric_limits<uint64_t>::max());
+    co_await http::async_read_header(stream_, buffer_, parser, Into(error_));
+    std::optional<Request> request = error_ ? std::nullopt : RequestOf(parser.get());
+    std::optional<Response> refusal;
+    if (!request) {
+      refusal = error_ == http::error::header_limit
+                    ? ErrorResponse(431, "the request's headers are too large")
+                    : ErrorResponse(400, "that is not a well-formed HTTP request");
+    } else if (!parser.is_done()) {
+      refusal = co_await ReadBody(parser, *request);
+    }
+    if (refusal) {
+      if (parser.got_some()) co_await Send(Serialize(*refusal, false, true));
+      co_return false;
+    }
+
+    Response response;
+    co_await OnWorker([&] { response = shared_.handler->Handle(*request); });
+    const bool with_body = request->method != "HEAD";
+    if (response.more && shared_.streams >= kMaxStreams) {
+      response = ErrorResponse(503, "too many event streams are open");
+    }
+    const bool keep_alive = parser.keep_alive() && !response.more;
+    co_await Send(Serialize(response, keep_alive, with_body));
+    if (response.more && with_body) co_await Follow(response);
+    co_return keep_alive;
+  }
+
+  awaitable<std::optional<Response>> ReadBody(Parser& parser, Request& request) {
+    std::variant<size_t, Response> admission;
+    co_await OnWorker([&] { admission = shared_.handler->Admit(request); });
+    if (auto* refusal = std::get_if<Response>(&admission)) co_return std::move(*refusal);
+    const size_t limit = std::get<size_t>(admission);
+    const Response too_large =
+        ErrorResponse(413, fmt::format("this request's body may have at most {} bytes", limit));
+    if (parser.content_length().value_or(0) > limit) co_return too_large;
+    parser.body_limit(limit);
+    if (beast::iequals(parser.get()[http::field::expect], "100-continue")) {
+      co_await Send("HTTP/1.1 100 Continue\r\n\r\n");
+    }
+    socket().expires_after(kTransferTime);
+    co_await http::async_read(stream_, buffer_, parser, Into(error_));
+    if (error_ == http::error::body_limit) co_return too_large;
+    if (error_) co_return ErrorResponse(400, "the request's body is broken or incomplete");
+    request.body = std::move(parser.get().body());
+    co_return std::nullopt;
+  }
+
+  awaitable<void> Follow(const Response& response) {
+    const Place place(shared_.streams);
+    asio::steady_timer timer(stream_.get_executor());
+    for (bool goes_on = true; goes_on && !error_;) {
+      std::string text;
+      co_await OnWorker([&] { goes_on = response.more(text); });
+      if (!text.empty()) co_await Send(std::move(text));
+      timer.expires_after(kStreamInterval);
+      if (goes_on && !error_) co_await timer.async_wait(Into(error_));
+    }
+  }
+
+  // Closing with input unread would reset the connection, and the client might lose the reply.
+  awaitable<void> Close() {
+    socket().expires_after(kLingerTime);
+    if constexpr (std::is_same_v<Stream, TlsStream>) co_await stream_.async_shutdown(Into(error_));
+    ::shutdown(socket().socket().native_handle(), SHUT_WR);
+    buffer_.clear();
+    do {
+      co_await socket().async_read_some(buffer_.prepare(kMaxHeaderBytes), Into(error_));
+    } while (!error_);
+  }
+
+  Stream stream_;
+  Shared& shared_;
+  beast::flat_buffer buffer_{4 * kMaxHeaderBytes};
+  error_code error_;
+};
+
+class BeastListener : public Listener {
+ public:
+  ~BeastListener() override {
+    context_.stop();
+    if (thread_.joinable()) thread_.join();
+    // Work on the pool refers to connections, which the context holds.
+    if (workers_) workers_->join();
+  }
+
+  Status Bind(const ListenOptions& options) {
+    if (!options.certificate.empty()) RETURN_IF_ERROR(LoadCertificate(options));
+    try {
+      const tcp::endpoint endpoint =
+          *tcp::resolver(context_).resolve(options.host, std::to_string(options.port)).begin();
+      acceptor_ = tcp::acceptor(context_, endpoint);
+      return OkStatus();
+    } catch (const boost::system::system_error& error) {
+      const std::string why = error.code().message();
+      return error.code() == asio::error::address_in_use ? absl::AlreadyExistsError(why)
+                                                         : Invalid("{}", why);
+    }
+  }
+
+  uint16_t port() const override { return acceptor_.local_endpoint().port(); }
+  bool is_loopback() const override { return acceptor_.local_endpoint().address().is_loopback(); }
+
+  void Start(Handler& handler) override {
+    shared_.handler = &handler;
+    asio::co_spawn(context_, Accept(), asio::detached);
+    thread_ = std::thread([this] {
+      // On Linux this is for one thread, and those that it starts.
+      setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, 0) + kNiceness);
+      context_.run();
+    });
+  }
+
+ private:
+  Status LoadCertificate(const ListenOptions& options) {
+    asio::ssl::context& tls = tls_.emplace(asio::ssl::context::tls_server);
+    SSL_CTX_set_min_proto_version(tls.native_handle(), TLS1_2_VERSION);
+    // Otherwise OpenSSL asks on the terminal for the passphrase of an encrypted key.
+    tls.set_password_callback([](size_t, asio::ssl::context::password_purpose) { return ""; });
+    error_code error;
+    if (tls.use_certificate_chain_file(options.certificate, error)) {
+      return Invalid("{} is no readable PEM certificate: {}", options.certificate, error.message());
+    }
+    if (tls.use_private_key_file(options.key, asio::ssl::context::pem, error) ||
+        SSL_CTX_check_private_key(tls.native_handle()) != 1) {
+      return Invalid("{} is not the certificate's key, as unencrypted PEM", options.key);
+    }
+    return OkStatus();
+  }
+
+  awaitable<void> Accept() {
+    asio::steady_timer rest(context_);
+    while (true) {
+      error_code error;
+      tcp::socket socket = co_await acceptor_.async_accept(Into(error));
+      if (error) {
+        // Descriptors have run out, most likely.
+        rest.expires_after(100ms);
+        co_await rest.async_wait(Into(error));
+      } else if (shared_.connections < kMaxConnections) {
+        if (!workers_) shared_.workers = &workers_.emplace(kWorkers);
+        asio::co_spawn(context_, Serve(std::move(socket)), asio::detached);
+      }
+    }
+  }
+
+  awaitable<void> Serve(tcp::socket socket) {
+    const Place place(shared_.connections);
+    socket.set_option(tcp::no_delay(true));
+    beast::tcp_stream stream(std::move(socket));
+    if (tls_) {
+      co_await Connection(TlsStream(std::move(stream), *tls_), shared_).Serve();
+    } else {
+      co_await Connection(std::move(stream), shared_).Serve();
+    }
+  }
+
+  Shared shared_;
+  std::optional<asio::ssl::context> tls_;
+  std::optional<asio::thread_pool> workers_;
+  asio::io_context context_{1};
+  tcp::acceptor acceptor_{context_};
+  std::thread thread_;
+};
+
+}  // namespace
+
+StatusOr<std::unique_ptr<Listener>> Listener::Bind(const ListenOptions& options) {
+  auto listener = std::make_unique<BeastListener>();
+  RETURN_IF_ERROR(listener->Bind(options));
+  return listener;
+}
+
+}  // namespace cronwright::web

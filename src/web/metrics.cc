@@ -1,0 +1,177 @@
+#include "web/metrics.h"
+
+#include <algorithm>
+#include <map>
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/strings/str_replace.h>
+
+#include "base/text.h"
+#include "store/flows.h"
+#include "store/history.h"
+#include "store/projects.h"
+#include "store/replicas.h"
+
+namespace cronwright::web {
+namespace {
+
+std::string Label(std::string_view name, std::string_view value) {
+  return fmt::format(
+      "{}=\"{}\"", name,
+      absl::StrReplaceAll(ToAbsl(value), {{"\\", "\\\\"}, {"\"", "\\\""}, {"\n", "\\n"}}));
+}
+
+class Exposition {
+ public:
+  void Begin(std::string_view name, std::string_view type, std::string_view help) {
+    name_ = fmt::format("cronwright_{}", name);
+    text_ += fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", name_, help, type);
+  }
+
+  template <typename Number>
+  void Add(Number value, std::string_view labels = "", std::string_view suffix = "") {
+    text_ += labels.empty() ? fmt::format("{}{} {}\n", name_, suffix, value)
+                            : fmt::format("{}{}{{{}}} {}\n", name_, suffix, labels, value);
+  }
+
+  void AddHistogram(std::string_view name, std::string_view help, const engine::Histogram& values) {
+    Begin(name, "histogram", help);
+    const auto& bounds = engine::Histogram::kBounds;
+    int64_t count = 0;
+    for (size_t i = 0; i < values.counts.size(); ++i) {
+      count += values.counts[i];
+      Add(count, Label("le", i < bounds.size() ? fmt::format("{}", bounds[i]) : "+Inf"), "_bucket");
+    }
+    Add(static_cast<double>(values.microseconds) / 1e6, "", "_sum");
+    Add(count, "", "_count");
+  }
+
+  std::string Take() { return std::move(text_); }
+
+ private:
+  std::string name_;
+  std::string text_;
+};
+
+struct ProjectCounts {
+  int64_t leader = 0;
+  int64_t served = 0;
+  int64_t rejected = 0;
+  int64_t flows = 0;
+  int64_t queued = 0;
+  int64_t running = 0;
+  int64_t failing = 0;
+  int64_t overdue = 0;
+  int64_t missed = 0;
+  int64_t dropped = 0;
+};
+
+struct ProjectGauge {
+  const char* name;
+  int64_t ProjectCounts::* count;
+  const char* help;
+};
+
+constexpr ProjectGauge kProjectGauges[] = {
+    {"leader", &ProjectCounts::leader, "1 if this server claims the project's ticks."},
+    {"project_servers", &ProjectCounts::served, "Servers that would run the project."},
+    {"project_rejected", &ProjectCounts::rejected, "1 if its latest reload was rejected."},
+    {"flows", &ProjectCounts::flows, "Deployed flows."},
+    {"runs_queued", &ProjectCounts::queued, "Runs that wait to start."},
+    {"runs_running", &ProjectCounts::running, "Runs under way, on any server."},
+    {"flows_failing", &ProjectCounts::failing, "Flows whose last run failed."},
+    {"flows_overdue", &ProjectCounts::overdue,
+     "Flows with no success within expect.successWithin."},
+    {"ticks_missed", &ProjectCounts::missed, "Missed ticks that still show as a problem."},
+    {"ticks_dropped", &ProjectCounts::dropped, "Ticks skipped for want of room, of late."}};
+
+bool IsOverdue(const StoredFlow& flow, Time now) {
+  return flow.overdue_at().value_or(absl::InfiniteFuture()) <= now;
+}
+
+void AddVitals(const engine::Vitals& vitals, Exposition& out) {
+  out.Begin("ready", "gauge", "1 if this server's scheduler is working.");
+  out.Add(vitals.Readiness().ok() ? 1 : 0);
+  out.AddHistogram("tick_lateness_seconds", "From a live tick to its start on this server.",
+                   vitals.lateness);
+  out.AddHistogram("run_duration_seconds", "Of the runs that ended on this server.",
+                   vitals.durations);
+  out.Begin("runs_total", "counter", "Runs that ended on this server.");
+  for (size_t i = 0; i < vitals.outcomes.size(); ++i) {
+    const auto status = static_cast<RunStatus>(i);
+    if (!IsOpen(status)) out.Add(vitals.outcomes[i].load(), Label("status", NameOf(status)));
+  }
+}
+
+Status AddProjects(store::Database& database, const std::vector<StoredFlow>& flows,
+                   Exposition& out) {
+  ASSIGN_OR_RETURN(const auto projects, store::ListProjects(database));
+  ASSIGN_OR_RETURN(const auto replicas, store::ListReplicas(database));
+  ASSIGN_OR_RETURN(const auto open, store::CountOpenRuns(database));
+  const auto self = std::ranges::find(replicas, engine::ReplicaName(), &store::Replica::name);
+  std::map<std::string_view, ProjectCounts> counts;
+  for (const store::StoredProject& project : projects) {
+    if (!project.deployed) continue;
+    counts[project.name] = {.leader = self != replicas.end() && self->id == project.leader,
+                            .served = std::ranges::count_if(
+                                replicas, [&](auto& it) { return it.WouldRun(project.name); }),
+                            .rejected = !project.problem.empty()};
+  }
+  const Time now = database.Now();
+  absl::flat_hash_map<FlowId, ProjectCounts*> by_flow;
+  for (const StoredFlow& flow : flows) {
+    ProjectCounts& project = *(by_flow[flow.id] = &counts[flow.project]);
+    ++project.flows;
+    project.failing += flow.health.failures > 0 ? 1 : 0;
+    project.overdue += IsOverdue(flow, now) ? 1 : 0;
+    project.missed += flow.health.ShowsMissed(now) ? flow.health.missed : 0;
+    project.dropped += flow.health.dropped;
+  }
+  for (const store::OpenCount& runs : open) {
+    if (ProjectCounts* project = by_flow[runs.flow]) {
+      (runs.status == RunStatus::kRunning ? project->running : project->queued) += runs.count;
+    }
+  }
+  for (const ProjectGauge& gauge : kProjectGauges) {
+    out.Begin(gauge.name, "gauge", gauge.help);
+    for (const auto& [name, project] : counts)
+      out.Add(project.*gauge.count, Label("project", name));
+  }
+  return OkStatus();
+}
+
+void AddFlows(std::vector<StoredFlow> flows, int64_t max_flows, Time now, Exposition& out) {
+  out.Begin("flows_without_series", "gauge", "Flows left out of the next two metrics.");
+  out.Add(std::max<int64_t>(0, std::ssize(flows) - max_flows));
+  if (std::ssize(flows) > max_flows) {
+    std::ranges::stable_partition(flows, [now](const StoredFlow& flow) {
+      return flow.health.failures > 0 || IsOverdue(flow, now);
+    });
+    flows.resize(max_flows);
+  }
+  const auto labels = [](const StoredFlow& flow) {
+    return Label("project", flow.project) + "," + Label("flow", flow.name);
+  };
+  out.Begin("flow_last_success_timestamp_seconds", "gauge", "When a run last succeeded, or 0.");
+  for (const StoredFlow& flow : flows) {
+    out.Add(absl::ToUnixSeconds(flow.health.last_success_at.value_or(Time())), labels(flow));
+  }
+  out.Begin("flow_consecutive_failures", "gauge", "Runs in a row that failed.");
+  for (const StoredFlow& flow : flows) out.Add(flow.health.failures, labels(flow));
+}
+
+}  // namespace
+
+StatusOr<std::string> WriteMetrics(const operations::Session& session, const engine::Vitals& vitals,
+                                   int64_t max_flows) {
+  RETURN_IF_ERROR(session.Require(operations::Role::kViewer, operations::kAllProjects));
+  Exposition out;
+  AddVitals(vitals, out);
+  ASSIGN_OR_RETURN(std::vector<StoredFlow> flows,
+                   store::SelectFlows(session.database, "f.deployed = 1 ORDER BY f.id", {}));
+  RETURN_IF_ERROR(AddProjects(session.database, flows, out));
+  AddFlows(std::move(flows), max_flows, session.database.Now(), out);
+  return out.Take();
+}
+
+}  // namespace cronwright::web

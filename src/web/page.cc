@@ -1,0 +1,30 @@
+#include "web/page.h"
+
+#include <algorithm>
+
+namespace cronwright::web {
+namespace {
+
+constexpr std::string_view kViews[] = {"timeline", "flows", "runs", "projects", "builder"};
+
+constexpr std::pair<std::string_view, const char*> kFiles[] = {
+    {"main.js", "text/javascript; charset=utf-8"},
+    {"main.css", "text/css; charset=utf-8"},
+    {"icon.svg", "image/svg+xml"}};
+
+}  // namespace
+
+std::optional<Response> PageFile(const std::vector<std::string>& path) {
+  if (path.empty() || std::ranges::count(kViews, path[0]) > 0) {
+    return Response{.content_type = "text/html; charset=utf-8",
+                    .body = std::string(EmbeddedFile("index.html"))};
+  }
+  for (const auto& [name, type] : kFiles) {
+    if (path.size() == 1 && path[0] == name) {
+      return Response{.content_type = type, .body = std::string(EmbeddedFile(name))};
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace cronwright::web

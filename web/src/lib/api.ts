@@ -1,0 +1,79 @@
+import { Cell, storedCell } from "./cell";
+import { ROLES, type Role, type User } from "./types";
+
+// Not a cookie: browsers send those to every port of a host, and so to any other local server.
+export const token = storedCell("session");
+export const user = new Cell<User | null>(null);
+/** Why the user has to sign in again. */
+export const signInNotice = new Cell("");
+
+export function may(role: Role, project: string): boolean {
+  return Object.entries(user.value?.roles ?? {}).some(
+    ([scope, held]) => [project, "*"].includes(scope) && ROLES.indexOf(held) >= ROLES.indexOf(role),
+  );
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+interface Options {
+  body?: string;
+  signal?: AbortSignal;
+  credential?: string;
+}
+
+async function send(method: string, path: string, options: Options): Promise<Response> {
+  const { body, signal, credential = token.value } = options;
+  const headers = { Authorization: `Bearer ${credential}`, "Content-Type": "application/json" };
+  const response = await fetch(`/api/v1${path}`, { method, headers, body, signal }).catch(() => {
+    throw new Error("The server does not answer.");
+  });
+  if (response.ok) return response;
+  const reply = (await response.json().catch(() => ({}))) as { error?: { message: string } };
+  const message = reply.error?.message ?? `The server answered ${response.status}.`;
+  if (response.status === 401 && credential === token.value) {
+    signInNotice.set(message);
+    token.set("");
+  }
+  throw new Error(message);
+}
+
+export async function call<T>(method: string, path: string, options: Options = {}): Promise<T> {
+  return (await (await send(method, path, options)).json()) as T;
+}
+
+export function post<T>(path: string, body: object = {}): Promise<T> {
+  return call("POST", path, { body: JSON.stringify(body) });
+}
+
+/** Reads server-sent events until the stream ends. EventSource cannot send the session's token. */
+export async function follow(
+  path: string,
+  signal: AbortSignal,
+  receive: (name: string, data: unknown) => void,
+) {
+  const response = await send("GET", path, { signal });
+  const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
+  let rest = "";
+  for (let part = await reader?.read(); part && !part.done; part = await reader?.read()) {
+    const events = (rest + part.value).split("\n\n");
+    rest = events.pop() ?? "";
+    for (const event of events) {
+      const [, name, data] = /^event: (\w+)\ndata: (.*)$/s.exec(event) ?? [];
+      if (name && data) receive(name, JSON.parse(data));
+    }
+  }
+}
+
+/** Takes an API key or a link's token. Neither is kept. */
+export async function signIn(credential: string) {
+  const session = await call<{ token: string }>("POST", "/session", { credential });
+  signInNotice.set("");
+  token.set(session.token);
+}
+
+export async function signOut() {
+  await call("DELETE", "/session").catch(() => null);
+  token.set("");
+}

@@ -1,0 +1,71 @@
+import { storedCell, useCell } from "./cell";
+import type { Run } from "./types";
+
+/** "UTC", or empty for the browser's zone. */
+export const zoneChoice = storedCell("zone");
+export const LOCAL_ZONE = new Intl.DateTimeFormat().resolvedOptions().timeZone;
+export const useZone = () => useCell(zoneChoice) || LOCAL_ZONE;
+
+const CLOCK = { hour: "2-digit", minute: "2-digit", hourCycle: "h23" } as const;
+const DAY = { day: "numeric", month: "short" } as const;
+const STYLES = {
+  minute: CLOCK,
+  second: { ...CLOCK, second: "2-digit" },
+  millisecond: { ...CLOCK, second: "2-digit", fractionalSecondDigits: 3 },
+  day: { ...DAY, weekday: "short" },
+  dayAndMinute: { ...DAY, ...CLOCK },
+  dayAndSecond: { ...DAY, ...CLOCK, second: "2-digit" },
+  full: {
+    ...DAY,
+    ...CLOCK,
+    weekday: "short",
+    year: "numeric",
+    second: "2-digit",
+    timeZoneName: "short",
+  },
+} satisfies Record<string, Intl.DateTimeFormatOptions>;
+export type TimeStyle = keyof typeof STYLES;
+
+const formats = new Map<string, Intl.DateTimeFormat>();
+
+export function formatTime(time: string | number, style: TimeStyle, timeZone: string): string {
+  const key = `${style} ${timeZone}`;
+  const format =
+    formats.get(key) ?? new Intl.DateTimeFormat("en-GB", { ...STYLES[style], timeZone });
+  formats.set(key, format);
+  return format.format(new Date(time));
+}
+
+/** In its largest units: "12 ms", "1.5 s", "2 h 3 min". */
+export function formatDuration(ms: number): string {
+  if (ms < 1) return "<1 ms";
+  if (ms < 999.5) return `${Math.round(ms)} ms`;
+  if (ms < 59_950) return `${Number((ms / 1000).toFixed(1))} s`;
+  const pair = (count: number, per: number, large: string, small: string) =>
+    `${Math.floor(count / per)} ${large}${count % per ? ` ${count % per} ${small}` : ""}`;
+  const seconds = Math.round(ms / 1000);
+  if (seconds < 3600) return pair(seconds, 60, "min", "s");
+  if (seconds < 86_400) return pair(Math.floor(seconds / 60), 60, "h", "min");
+  return pair(Math.floor(seconds / 3600), 24, "d", "h");
+}
+
+export function formatRelative(ms: number): string {
+  const seconds = Math.round(Math.abs(ms) / 1000);
+  if (seconds === 0) return "now";
+  const unit = seconds < 60 ? 1 : seconds < 36_000 ? 60 : 3600;
+  const amount = formatDuration(Math.floor(seconds / unit) * unit * 1000);
+  return ms < 0 ? `${amount} ago` : `in ${amount}`;
+}
+
+export const formatNumber = (value: number) => value.toLocaleString("en-GB");
+export const count = (value: number, noun: string) =>
+  `${formatNumber(value)} ${noun}${value === 1 ? "" : "s"}`;
+
+const between = (from: string | null, to: string | null) =>
+  from && to ? Math.max(0, Date.parse(to) - Date.parse(from)) : null;
+export const durationOf = (run: Run) => between(run.startedAt, run.finishedAt);
+/** Only of a live tick: a retry or a backfill is meant to be late. */
+export const latenessOf = (run: Run) =>
+  run.kind === "tick" ? between(run.scheduledAt, run.startedAt) : null;
+
+export const isOpen = (run: Run) => run.status === "queued" || run.status === "running";

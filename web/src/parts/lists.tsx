@@ -1,0 +1,179 @@
+import {
+  count,
+  durationOf,
+  formatDuration,
+  formatNumber,
+  formatTime,
+  latenessOf,
+  useZone,
+} from "../lib/format";
+import { useResource } from "../lib/live";
+import { runPath, useQuery, withQuery } from "../lib/router";
+import { STATUSES, type Page, type Project, type RecentTick, type Run } from "../lib/types";
+import { Badge, FlowLink, Time } from "./basics";
+import { Search, Select } from "./forms";
+
+/** The last ticks that were due, each with a shape of its own for how it went. */
+export function Strip({ ticks }: { ticks: RecentTick[] }) {
+  const zone = useZone();
+  if (!ticks.length) return <span class="faint">None due yet</span>;
+  const stateOf = (tick: RecentTick) => tick.status ?? "unrecorded";
+  const summary = [...new Set(ticks.map(stateOf))].map(
+    (state) => `${ticks.filter((tick) => stateOf(tick) === state).length} ${state}`,
+  );
+  return (
+    <span class="strip" role="img" aria-label={`Recent ticks: ${summary.join(", ")}`}>
+      {ticks.map((tick, i) => (
+        <a
+          key={i}
+          class={`mark ${stateOf(tick)}`}
+          href={tick.run ? runPath(tick.run) : undefined}
+          tabIndex={-1}
+          title={`${formatTime(tick.at, "dayAndSecond", zone)}: ${tick.status ?? "not on record yet"}`}
+        />
+      ))}
+    </span>
+  );
+}
+
+export function Legend({ extra = [] }: { extra?: string[] }) {
+  return (
+    <ul class="legend" aria-hidden="true">
+      {["succeeded", "failed", "missed", "skipped", "running", ...extra].map((state) => (
+        <li key={state}>
+          <span class={`mark ${state}`} />
+          {state}
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+export function Pager({ page, noun }: { page: Page<unknown>; noun: string }) {
+  const [query] = useQuery();
+  const to = (after: string) => withQuery(location.pathname, { ...query, after });
+  const shown = page.items.length;
+  return (
+    <nav class="pager" aria-label="Pages">
+      <span>
+        {page.total && page.total > shown
+          ? `${formatNumber(shown)} of ${count(page.total, noun)}`
+          : count(shown, noun)}
+      </span>
+      {query.after && (
+        <a class="button" href={to("")}>
+          First page
+        </a>
+      )}
+      {page.next && (
+        <a class="button" href={to(page.next)}>
+          Next page
+        </a>
+      )}
+    </nav>
+  );
+}
+
+export function ProjectFilter() {
+  const [query, setQuery] = useQuery();
+  const projects = useResource<Page<Project>>("/projects?limit=1000", false).data?.items ?? [];
+  return (
+    <Select
+      label="Project"
+      choices={[["", "All projects"], ...projects.map(({ name }) => [name, name] as const)]}
+      value={query.project ?? ""}
+      onChange={(project) => setQuery({ project })}
+    />
+  );
+}
+
+export function StatusFilter() {
+  const [query, setQuery] = useQuery();
+  return (
+    <Select
+      label="Status"
+      choices={[["", "Any status"], ...STATUSES.map((status) => [status, status] as const)]}
+      value={query.status ?? ""}
+      onChange={(status) => setQuery({ status })}
+    />
+  );
+}
+
+const STATES = [
+  ["", "Any state"],
+  ["problem", "With a problem"],
+  ["paused", "Paused"],
+  ["busy", "Running or queued"],
+  ["unscheduled", "Not scheduled"],
+] as const;
+
+export function FlowFilters() {
+  const [query, setQuery] = useQuery();
+  return (
+    <div class="filters">
+      <Search
+        label="Search flows"
+        value={query.search ?? ""}
+        onChange={(search) => setQuery({ search })}
+      />
+      <ProjectFilter />
+      <Select
+        label="State"
+        choices={STATES}
+        value={query.state ?? ""}
+        onChange={(state) => setQuery({ state })}
+      />
+    </div>
+  );
+}
+
+const durationText = (ms: number | null) =>
+  ms === null ? <span class="faint">–</span> : formatDuration(ms);
+
+export function RunTable({ runs, withFlow }: { runs: Run[]; withFlow?: boolean }) {
+  return (
+    <table class="runs">
+      <thead>
+        <tr>
+          <th>Status</th>
+          {withFlow && <th>Flow</th>}
+          <th>Scheduled</th>
+          <th>Kind</th>
+          <th class="number">Late by</th>
+          <th class="number">Took</th>
+          <th>Reason</th>
+        </tr>
+      </thead>
+      <tbody>
+        {runs.map((run) => (
+          <tr key={run.id}>
+            <td>
+              <a href={runPath(run.id)}>
+                <Badge status={run.status} />
+              </a>
+            </td>
+            {withFlow && (
+              <td class="clip name">
+                <FlowLink {...run} />
+              </td>
+            )}
+            <td>
+              <a class="quiet" href={runPath(run.id)} tabIndex={-1}>
+                <Time at={run.scheduledAt} style="dayAndSecond" />
+              </a>
+            </td>
+            <td class="soft wide-only">
+              {run.count > 1 ? count(run.count, "tick") : run.kind}
+              {run.attempt > 1 && ` #${run.attempt}`}
+            </td>
+            <td class="number soft wide-only">{durationText(latenessOf(run))}</td>
+            <td class="number">{durationText(durationOf(run))}</td>
+            <td class="soft clip reason" title={run.reason ?? undefined}>
+              {run.reason}
+            </td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}

@@ -1,0 +1,174 @@
+import { useEffect, useRef } from "preact/hooks";
+import { signOut } from "./lib/api";
+import { storedCell, useCell } from "./lib/cell";
+import { count, LOCAL_ZONE, zoneChoice } from "./lib/format";
+import { health } from "./lib/live";
+import { address } from "./lib/router";
+import type { User } from "./lib/types";
+import { Empty, Icon, Message, Notice, Time } from "./parts/basics";
+import { Segments } from "./parts/forms";
+import { Builder } from "./views/builder";
+import { FlowView } from "./views/flow";
+import { Overview } from "./views/overview";
+import { Projects, ProjectView } from "./views/projects";
+import { RunView } from "./views/run";
+import { Runs } from "./views/runs";
+import { TimelineView } from "./views/timeline";
+
+/** "light", "dark", or empty for the system's. */
+const theme = storedCell("theme");
+const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
+const isDark = () => (theme.value ? theme.value === "dark" : systemIsDark.matches);
+const applyTheme = () => document.documentElement.classList.toggle("dark", isDark());
+theme.subscribe(applyTheme);
+systemIsDark.addEventListener("change", applyTheme);
+applyTheme();
+
+addEventListener("keydown", (event) => {
+  const search = document.querySelector<HTMLElement>("input[type=search]");
+  if (event.key !== "/" || !search || (event.target as Element).matches("input, textarea")) return;
+  event.preventDefault();
+  search.focus();
+});
+
+const SECTIONS = [
+  ["", "Overview"],
+  ["timeline", "Timeline"],
+  ["runs", "Runs"],
+  ["projects", "Projects"],
+  ["builder", "Builder"],
+] as const;
+
+function viewFor([section, first, second]: string[]) {
+  if (!section) return <Overview />;
+  if (section === "timeline") return <TimelineView />;
+  if (section === "builder") return <Builder />;
+  if (section === "runs") return first ? <RunView id={first} /> : <Runs />;
+  if (section === "projects") return first ? <ProjectView name={first} /> : <Projects />;
+  if (section === "flows" && first && second) return <FlowView project={first} flow={second} />;
+  return (
+    <Empty title="There is no such page">
+      Go to the <a href="/">overview</a>.
+    </Empty>
+  );
+}
+
+function Pulse() {
+  const { pulse, lost } = useCell(health);
+  if (lost)
+    return (
+      <span class="pulse bad">
+        <Icon name="failed" />
+        No contact
+      </span>
+    );
+  if (!pulse)
+    return (
+      <span class="pulse">
+        <Icon name="queued" />
+        Connecting
+      </span>
+    );
+  if (pulse.trouble)
+    return (
+      <span class="pulse bad">
+        <Icon name="failed" />
+        Not scheduling
+      </span>
+    );
+  return (
+    <span
+      class="pulse good"
+      title={`${count(pulse.servers, "server")} up; the time is that of the last sign of life`}
+    >
+      <Icon name="succeeded" />
+      Scheduling
+      <span class="soft wide-only">
+        <Time at={pulse.now} style="second" />
+      </span>
+    </span>
+  );
+}
+
+function Trouble() {
+  const { pulse, lost } = useCell(health);
+  if (!lost)
+    return pulse?.trouble ? (
+      <Notice tone="bad">
+        <Message text={`No tick starts here: ${pulse.trouble}.`} />
+      </Notice>
+    ) : null;
+  return (
+    <Notice tone="bad">
+      <strong>No contact with the server or its store.</strong> What you see is{" "}
+      {pulse ? (
+        <>
+          from <Time at={pulse.now} style="second" />
+        </>
+      ) : (
+        "not live"
+      )}
+      . Try <code>cronwright status</code> on the server.
+    </Notice>
+  );
+}
+
+export function Shell({ user }: { user: User }) {
+  const { pathname } = useCell(address);
+  const path = pathname.split("/").slice(1).map(decodeURIComponent);
+  const section = path[0] === "flows" ? "" : path[0];
+  const main = useRef<HTMLElement>(null);
+  // After a link has replaced the view, the keyboard goes on from the top of the new one.
+  useEffect(() => {
+    if (document.activeElement === document.body) main.current?.focus({ preventScroll: true });
+  }, [pathname]);
+  return (
+    <>
+      <header class="top">
+        <a class="brand" href="/">
+          <img src="/icon.svg" alt="" width={24} height={24} />
+          <span>Cronwright</span>
+        </a>
+        <nav aria-label="Sections">
+          {SECTIONS.map(([name, label]) => (
+            <a key={name} href={`/${name}`} aria-current={name === section && "page"}>
+              {label}
+            </a>
+          ))}
+        </nav>
+        <Pulse />
+        <span title={`Times are in ${LOCAL_ZONE} or in UTC`}>
+          <Segments
+            label="Times"
+            choices={[
+              ["", "Local"],
+              ["UTC", "UTC"],
+            ]}
+            value={useCell(zoneChoice)}
+            onChange={(zone) => zoneChoice.set(zone)}
+          />
+        </span>
+        <button
+          class="ghost"
+          aria-label="Switch between light and dark"
+          title="Light or dark"
+          onClick={() => theme.set(isDark() ? "light" : "dark")}
+        >
+          <Icon name="theme" />
+        </button>
+        <button
+          class="ghost"
+          aria-label="Sign out"
+          title={`Sign out ${user.name}`}
+          onClick={() => void signOut()}
+        >
+          <Icon name="leave" />
+        </button>
+      </header>
+      <main ref={main} key={pathname} tabIndex={-1}>
+        <Trouble />
+        {viewFor(path)}
+      </main>
+    </>
+  );
+}

@@ -1,0 +1,279 @@
+import { call, may, post } from "../lib/api";
+import {
+  durationOf,
+  formatDuration,
+  formatNumber,
+  formatTime,
+  latenessOf,
+  useZone,
+} from "../lib/format";
+import { useResource } from "../lib/live";
+import { flowPath, projectPath, runPath, useQuery, useTitle, withQuery } from "../lib/router";
+import type { Definition, Flow, FlowName, Page, Run, Step } from "../lib/types";
+import {
+  Card,
+  CopyButton,
+  Empty,
+  Facts,
+  Failure,
+  Heading,
+  Icon,
+  Loaded,
+  Notice,
+  Time,
+} from "../parts/basics";
+import { Segments, useAction } from "../parts/forms";
+import { Pager, RunTable, StatusFilter, Strip } from "../parts/lists";
+import { BackfillDialog, PauseDialog, TriggerDialog } from "./flow-dialogs";
+import { FlowState, scheduleOf } from "./overview";
+
+function Plot({
+  title,
+  runs,
+  measure,
+}: {
+  title: string;
+  runs: Run[];
+  measure: (run: Run) => number | null;
+}) {
+  const zone = useZone();
+  const points = runs
+    .flatMap((run) => (measure(run) === null ? [] : [{ run, ms: measure(run) ?? 0 }]))
+    .reverse();
+  const sorted = points.map(({ ms }) => ms).sort((a, b) => a - b);
+  const most = sorted.at(-1) ?? 0;
+  const median = sorted[sorted.length >> 1];
+  const summary =
+    median !== undefined && `median ${formatDuration(median)}, at most ${formatDuration(most)}`;
+  return (
+    <Card title={title} tools={<span class="soft">{summary}</span>}>
+      {summary ? (
+        <figure class="plot" role="img" aria-label={`${title}: ${summary}`}>
+          <div class="columns">
+            {points.map(({ run, ms }) => (
+              <a
+                key={run.id}
+                href={runPath(run.id)}
+                tabIndex={-1}
+                title={`${formatTime(run.scheduledAt, "dayAndSecond", zone)}: ${formatDuration(ms)}, ${run.status}`}
+              >
+                <span class={run.status} style={{ height: `${(100 * ms) / (most || 1)}%` }} />
+              </a>
+            ))}
+          </div>
+          <figcaption>
+            <Time at={points[0]?.run.startedAt ?? null} style="dayAndMinute" />
+            <Time at={points.at(-1)?.run.startedAt ?? null} style="dayAndMinute" />
+          </figcaption>
+        </figure>
+      ) : (
+        <p class="empty">Nothing to plot yet.</p>
+      )}
+    </Card>
+  );
+}
+
+function History({ flow }: { flow: Flow }) {
+  const [{ status, after }] = useQuery();
+  const runs = useResource<Page<Run>>(
+    withQuery("/runs", { flow: `${flow.project}/${flow.flow}`, status, after }),
+  );
+  const items = runs.data?.items ?? [];
+  return (
+    <>
+      {items.some((run) => run.startedAt) && (
+        <div class="pair">
+          <Plot title="Duration" runs={items} measure={durationOf} />
+          <Plot title="Lateness" runs={items} measure={latenessOf} />
+        </div>
+      )}
+      <Card title="History" tools={<StatusFilter />}>
+        <Loaded from={runs}>
+          {(page) =>
+            items.length ? (
+              <>
+                <RunTable runs={items} />
+                <footer>
+                  <Pager page={page} noun="record" />
+                </footer>
+              </>
+            ) : (
+              <Empty title="No records">
+                {status ? "Choose another status." : "Its first tick, or Run now, makes one."}
+              </Empty>
+            )
+          }
+        </Loaded>
+      </Card>
+    </>
+  );
+}
+
+function Steps({ title, steps }: { title: string; steps: Step[] }) {
+  return steps.length ? (
+    <Card title={title}>
+      <ol class="outline">
+        {steps.map(({ label, timeout, attempts }, i) => (
+          <li key={i}>
+            {label}
+            <small>
+              {[timeout && `timeout ${timeout}`, attempts > 1 && `${attempts} attempts`]
+                .filter(Boolean)
+                .join(", ")}
+            </small>
+          </li>
+        ))}
+      </ol>
+    </Card>
+  ) : null;
+}
+
+const SETTINGS = {
+  overlap: "Overlap",
+  workers: "Workers",
+  attempts: "Attempts",
+  timeout: "Timeout",
+  concurrencyGroup: "Group",
+  successWithin: "Success within",
+  alert: "Alert flow",
+};
+
+function DefinitionView({ flow }: { flow: Flow }) {
+  return (
+    <Loaded from={useResource<Definition>(`${flowPath(flow)}/definition`, false)}>
+      {({ steps, errorSteps, settings, source }) => (
+        <div class="pair uneven">
+          <div class="stack">
+            <Steps title="Steps" steps={steps} />
+            <Steps title="On error" steps={errorSteps} />
+            <Card title="Settings">
+              <Facts
+                facts={Object.entries(SETTINGS).flatMap(([key, label]) =>
+                  settings[key] ? [[label, settings[key]]] : [],
+                )}
+              />
+            </Card>
+          </div>
+          <Card
+            title={source ? `${source.file}, line ${source.line}` : "Source"}
+            tools={source && <CopyButton text={source.text} />}
+          >
+            {source ? (
+              <pre class="source" tabIndex={0}>
+                {source.text}
+              </pre>
+            ) : (
+              <Empty title="The source is for admins">
+                A command may hold a password. Ask an admin of {flow.project}.
+              </Empty>
+            )}
+          </Card>
+        </div>
+      )}
+    </Loaded>
+  );
+}
+
+function FlowPage({ flow }: { flow: Flow }) {
+  const [query, setQuery] = useQuery();
+  const { error, act } = useAction();
+  const operable = flow.deployed && may("operator", flow.project);
+  // Starting a run leaves this view before its dialog closes.
+  const dialog = {
+    flow,
+    onClose: () => {
+      if (location.pathname.startsWith("/flows/")) setQuery({ do: "" });
+    },
+  };
+  const asked = operable ? query.do : "";
+  return (
+    <>
+      <Heading
+        above={<a href={projectPath(flow.project)}>{flow.project}</a>}
+        title={
+          <>
+            {flow.flow} <FlowState flow={flow} />
+          </>
+        }
+      >
+        {operable && flow.queued > 1 && (
+          <button onClick={() => act(() => call("DELETE", `${flowPath(flow)}/backfill`))}>
+            Cancel backfill
+          </button>
+        )}
+        {operable && flow.schedule && (
+          <button onClick={() => setQuery({ do: "backfill" })}>
+            <Icon name="retry" />
+            Backfill
+          </button>
+        )}
+        {operable && flow.paused && (
+          <button onClick={() => act(() => post(`${flowPath(flow)}/resume`))}>
+            <Icon name="play" />
+            Resume
+          </button>
+        )}
+        {operable && !flow.paused && flow.schedule && (
+          <button onClick={() => setQuery({ do: "pause" })}>
+            <Icon name="paused" />
+            Pause
+          </button>
+        )}
+        {operable && (
+          <button class="primary" onClick={() => setQuery({ do: "run" })}>
+            <Icon name="play" />
+            Run now
+          </button>
+        )}
+      </Heading>
+      <Failure error={error} />
+      {flow.paused && (
+        <Notice tone="plain" icon="paused">
+          <p class="message">{flow.paused.reason}</p>
+          <span class="soft">
+            Since <Time at={flow.paused.since} style="dayAndMinute" />, until{" "}
+            {flow.paused.until ? (
+              <Time at={flow.paused.until} style="dayAndMinute" />
+            ) : (
+              "it is resumed"
+            )}
+            .
+          </span>
+        </Notice>
+      )}
+      <Card>
+        <Facts
+          facts={[
+            ["Schedule", scheduleOf(flow)],
+            ["Last success", flow.lastSuccessAt ? <Time at={flow.lastSuccessAt} /> : "Never"],
+            ["Next tick", <Time at={flow.nextTick} />],
+            ["Running / queued", `${formatNumber(flow.running)} / ${formatNumber(flow.queued)}`],
+            ["Recent ticks", <Strip ticks={flow.recent} />],
+          ]}
+        />
+      </Card>
+      <Segments
+        label="Show"
+        choices={[
+          ["", "History"],
+          ["source", "Steps and source"],
+        ]}
+        value={query.tab ?? ""}
+        onChange={(tab) => setQuery({ tab })}
+      />
+      {query.tab === "source" ? <DefinitionView flow={flow} /> : <History flow={flow} />}
+      {asked === "run" && <TriggerDialog {...dialog} />}
+      {asked === "pause" && <PauseDialog {...dialog} />}
+      {asked?.startsWith("backfill") && (
+        <BackfillDialog {...dialog} onlyMissed={asked === "backfill-missed"} />
+      )}
+    </>
+  );
+}
+
+export function FlowView(name: FlowName) {
+  useTitle(`${name.project}/${name.flow}`);
+  return (
+    <Loaded from={useResource<Flow>(flowPath(name))}>{(flow) => <FlowPage flow={flow} />}</Loaded>
+  );
+}

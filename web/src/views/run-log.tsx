@@ -1,0 +1,168 @@
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { follow } from "../lib/api";
+import { count, formatDuration, formatTime, isOpen, useZone } from "../lib/format";
+import { changes, keepTrying, whileVisible } from "../lib/live";
+import { runPath } from "../lib/router";
+import type { LogEntry, Run } from "../lib/types";
+import { Badge, Card, Empty } from "../parts/basics";
+import { Search } from "../parts/forms";
+
+const LINES_SHOWN = 2000;
+const STEPS_SHOWN = 200;
+
+/** The run's log so far; null until the server has answered. */
+export function useLog(id: string): LogEntry[] | null {
+  const [log, setLog] = useState<LogEntry[] | null>(null);
+  useEffect(() => {
+    let from = 0;
+    let ended = false;
+    const receive = (name: string, data: unknown) => {
+      if (name === "log") {
+        const { entries, next } = data as { entries: LogEntry[]; next: number };
+        from = next;
+        setLog((old) => (old ?? []).concat(entries));
+      } else if (name === "run") {
+        ended = !isOpen(data as Run);
+        setLog((old) => old ?? []);
+        changes.set({ urgent: true });
+      }
+    };
+    return whileVisible((signal) =>
+      keepTrying(signal, async () => {
+        if (!ended) await follow(`${runPath(id)}/events?from=${from}`, signal, receive);
+        return ended;
+      }),
+    );
+  }, [id]);
+  return log;
+}
+
+/** Of very many, the last: a failure is at the end. */
+export function StepChart({ log }: { log: LogEntry[] }) {
+  const all = log.filter((entry) => entry.kind === "step");
+  const steps = all
+    .slice(-STEPS_SHOWN)
+    .map(({ at, text, status = "succeeded", durationMs = 0, depth = 0 }) => {
+      // Date keeps only milliseconds, and most steps are quicker than that.
+      const end = Date.parse(at) + Number(`0.${/\.\d{3}(\d+)/.exec(at)?.[1] ?? ""}`);
+      return { text, status, durationMs, depth, start: end - durationMs, end };
+    })
+    .sort((a, b) => a.start - b.start || a.depth - b.depth);
+  if (!steps[0]) return null;
+  const first = steps[0].start;
+  const length = Math.max(...steps.map(({ end }) => end)) - first || 1;
+  const share = (ms: number) => `${(100 * ms) / length}%`;
+  const shown = all.length > steps.length ? `the last ${steps.length} of ` : "";
+  return (
+    <Card
+      title="Steps"
+      tools={
+        <span class="soft">
+          {shown}
+          {count(all.length, "step")} over {formatDuration(length)}
+        </span>
+      }
+    >
+      <ol class="steps">
+        {steps.map((step, i) => (
+          <li key={i}>
+            <span
+              class="clip"
+              style={{ paddingLeft: `${Math.min(step.depth, 6)}rem` }}
+              title={step.text}
+            >
+              <Badge status={step.status}>
+                {step.status === "failed" ? step.text.split(": ")[0] : step.text}
+              </Badge>
+            </span>
+            <span class="axis">
+              <span
+                class={`bar ${step.status}`}
+                style={{
+                  marginLeft: `min(${share(step.start - first)}, 100% - 3px)`,
+                  width: share(step.durationMs),
+                }}
+              />
+            </span>
+            <span class="number soft">{formatDuration(step.durationMs)}</span>
+          </li>
+        ))}
+      </ol>
+    </Card>
+  );
+}
+
+function Highlighted({ text, word }: { text: string; word: string }) {
+  const at = word ? text.toLowerCase().indexOf(word) : -1;
+  if (at < 0) return <span>{text}</span>;
+  return (
+    <span>
+      {text.slice(0, at)}
+      <mark>{text.slice(at, at + word.length)}</mark>
+      {text.slice(at + word.length)}
+    </span>
+  );
+}
+
+// eslint-disable-next-line no-control-regex -- commands colour their output for terminals
+const withoutColours = (text: string) => text.replace(/\u001b\[[\d;]*[A-Za-z]/g, "");
+
+export function Log({ log, run }: { log: LogEntry[]; run: Run }) {
+  const zone = useZone();
+  const [search, setSearch] = useState("");
+  const [limit, setLimit] = useState(LINES_SHOWN);
+  const box = useRef<HTMLDivElement>(null);
+  const atEnd = useRef(true);
+  useLayoutEffect(() => {
+    if (atEnd.current) box.current?.scrollTo(0, box.current.scrollHeight);
+  }, [log]);
+  const word = search.toLowerCase();
+  const lines = log.filter((entry) => entry.kind !== "step");
+  const matches = lines.filter((entry) => entry.text.toLowerCase().includes(word));
+  const hidden = Math.max(0, matches.length - limit);
+  const tools = (
+    <div class="filters">
+      {run.status === "running" && <Badge status="running">live</Badge>}
+      <span class="soft" role="status">
+        {word && `${matches.length} of `}
+        {count(lines.length, "line")}
+      </span>
+      <Search label="Search the log" value={search} onChange={setSearch} />
+    </div>
+  );
+  if (!lines.length) {
+    return (
+      <Card title="Log">
+        <Empty title={isOpen(run) ? "Nothing yet" : "Nothing was logged"}>
+          Commands’ output and <code>log</code> blocks show here.
+        </Empty>
+      </Card>
+    );
+  }
+  return (
+    <Card title="Log" tools={tools}>
+      <div
+        ref={box}
+        class="log"
+        tabIndex={0}
+        onScroll={({ currentTarget: it }) =>
+          (atEnd.current = it.scrollHeight - it.scrollTop - it.clientHeight < 24)
+        }
+      >
+        {hidden > 0 && (
+          <button class="link" onClick={() => setLimit(limit + LINES_SHOWN)}>
+            Show more of the {count(hidden, "earlier line")}
+          </button>
+        )}
+        {matches.slice(hidden).map((entry, i) => (
+          <div key={hidden + i} class={`line ${entry.kind}`}>
+            <time>{formatTime(entry.at, "millisecond", zone)}</time>
+            <b>{entry.kind}</b>
+            <Highlighted text={withoutColours(entry.text)} word={word} />
+          </div>
+        ))}
+        {!matches.length && <p class="empty">No line holds that.</p>}
+      </div>
+    </Card>
+  );
+}

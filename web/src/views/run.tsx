@@ -1,0 +1,143 @@
+import { may, post } from "../lib/api";
+import { count, durationOf, formatDuration, isOpen, latenessOf } from "../lib/format";
+import { useResource } from "../lib/live";
+import { flowPath, navigate, runPath, useTitle } from "../lib/router";
+import type { Run } from "../lib/types";
+import {
+  Badge,
+  Card,
+  Facts,
+  Failure,
+  FlowLink,
+  Heading,
+  Icon,
+  Loaded,
+  Notice,
+  Time,
+} from "../parts/basics";
+import { useAction } from "../parts/forms";
+import { Log, StepChart, useLog } from "./run-log";
+
+function Reason({ run }: { run: Run }) {
+  if (!run.reason) return null;
+  const failed = ["failed", "timed-out", "interrupted"].includes(run.status);
+  return (
+    <Notice tone={failed ? "bad" : run.status === "missed" ? "warn" : "plain"} icon={run.status}>
+      <pre class="reason-text">{run.reason}</pre>
+    </Notice>
+  );
+}
+
+function RunFacts({ run }: { run: Run }) {
+  const late = latenessOf(run);
+  const took = durationOf(run);
+  return (
+    <Facts
+      facts={[
+        [
+          run.count > 1 ? count(run.count, "tick") : "Scheduled",
+          <>
+            <Time at={run.scheduledAt} style="dayAndSecond" />
+            {run.lastScheduledAt && (
+              <>
+                {" "}
+                to <Time at={run.lastScheduledAt} style="dayAndSecond" />
+              </>
+            )}
+          </>,
+        ],
+        [
+          "Started",
+          <>
+            <Time at={run.startedAt} style="dayAndSecond" />{" "}
+            {late !== null && <small>{formatDuration(late)} late</small>}
+          </>,
+        ],
+        ["Took", took === null ? "–" : formatDuration(took)],
+        ["Kind", run.kind],
+        ["Initiator", run.initiator],
+        ["Replica", run.replica ?? "–"],
+        ["Version", run.version ?? "–"],
+      ]}
+    />
+  );
+}
+
+function Attempts({ run }: { run: Run }) {
+  if (!run.attempts || run.attempts.length < 2) return null;
+  return (
+    <footer>
+      <nav class="attempts" aria-label="Attempts">
+        {run.attempts.map(({ id, attempt, status }) => (
+          <a
+            key={id}
+            class="button"
+            href={runPath(id)}
+            title={status}
+            aria-current={id === run.id && "page"}
+          >
+            <Badge status={status}>Attempt {attempt}</Badge>
+          </a>
+        ))}
+      </nav>
+    </footer>
+  );
+}
+
+function RunPage({ run }: { run: Run }) {
+  useTitle(`${run.flow}: ${run.status}`);
+  const log = useLog(run.id);
+  const { busy, error, act } = useAction();
+  const retry = async () => navigate(runPath((await post<Run>(`${runPath(run.id)}/retry`)).id));
+  const action = isOpen(run) ? (
+    <button
+      class="danger"
+      disabled={busy}
+      onClick={() => act(() => post(`${runPath(run.id)}/cancel`))}
+    >
+      Cancel run
+    </button>
+  ) : run.count > 1 ? (
+    <a
+      class="button primary"
+      href={`${flowPath(run)}?do=backfill${run.status === "missed" ? "-missed" : ""}`}
+    >
+      Backfill
+    </a>
+  ) : (
+    <button
+      class={run.status === "succeeded" ? "" : "primary"}
+      disabled={busy}
+      onClick={() => act(retry)}
+    >
+      <Icon name="retry" />
+      {run.status === "succeeded" ? "Run again" : "Retry"}
+    </button>
+  );
+  return (
+    <>
+      <Heading
+        above={<FlowLink {...run} />}
+        title={
+          <>
+            Run <span class="mono">{run.id.slice(0, 12)}</span> <Badge status={run.status} />
+          </>
+        }
+      >
+        {may("operator", run.project) && action}
+      </Heading>
+      <Failure error={error} />
+      <Reason run={run} />
+      <Card>
+        <RunFacts run={run} />
+        <Attempts run={run} />
+      </Card>
+      {log && <StepChart log={log} />}
+      {log && (run.startedAt ?? isOpen(run)) && <Log log={log} run={run} />}
+    </>
+  );
+}
+
+export function RunView({ id }: { id: string }) {
+  return <Loaded from={useResource<Run>(runPath(id))}>{(run) => <RunPage run={run} />}</Loaded>;
+}
