@@ -127,7 +127,8 @@ class Cronwright:
 
     def serve(self, *arguments, env=None, wait=True, prefix=(), listen="off"):
         """Starts a server, and unless told otherwise waits until the store knows of it."""
-        command = [*prefix, BINARY, "serve", *map(str, arguments), "--listen", listen]
+        command = [*prefix, BINARY, "serve", *map(str, arguments)]
+        command += ["--listen", listen] if listen else []
         server = Server(command, self.env | (env or {}), self.folder, len(self.servers))
         self.servers.append(server)
 

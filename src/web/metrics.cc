@@ -144,8 +144,8 @@ void AddFlows(std::vector<StoredFlow> flows, int64_t max_flows, Time now, Exposi
   out.Begin("flows_without_series", "gauge", "Flows left out of the next two metrics.");
   out.Add(std::max<int64_t>(0, std::ssize(flows) - max_flows));
   if (std::ssize(flows) > max_flows) {
-    std::ranges::stable_partition(flows, [now](const StoredFlow& flow) {
-      return flow.health.failures > 0 || IsOverdue(flow, now);
+    std::ranges::sort(flows, {}, [now](const StoredFlow& flow) {
+      return std::pair(flow.health.failures == 0 && !IsOverdue(flow, now), flow.id);
     });
     flows.resize(max_flows);
   }

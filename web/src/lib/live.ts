@@ -83,7 +83,7 @@ export function useResource<T>(path: string, live = true): Resource<T> {
     let timer: number | undefined;
     let latest = 0;
     let loading = false;
-    let wanted = false;
+    let changedAt = 0;
     let restUntil = 0;
     const loadAt = (time: number) => {
       clearTimeout(timer);
@@ -91,7 +91,7 @@ export function useResource<T>(path: string, live = true): Resource<T> {
     };
     const load = async () => {
       const began = (latest = performance.now());
-      [loading, wanted] = [true, false];
+      loading = true;
       const reply = await call<T>("GET", path, { signal: controller.signal }).then(
         (data) => ({ data, error: undefined }),
         (error: unknown) => ({ error: messageOf(error) }),
@@ -102,12 +102,13 @@ export function useResource<T>(path: string, live = true): Resource<T> {
       // A busy store changes all the time, and a tab is to take only a little of the server's.
       const ended = performance.now();
       restUntil = ended + Math.min(REFRESH_MS, Math.max(1000, 10 * (ended - began)));
-      if (wanted) loadAt(restUntil);
+      if (changedAt >= began) loadAt(restUntil);
       else if ((live || reply.error) && !document.hidden) loadAt(ended + REFRESH_MS);
     };
     const unsubscribe = changes.subscribe(({ urgent }) => {
-      wanted = live;
-      if (live && (urgent || !loading)) loadAt(urgent ? 0 : restUntil);
+      if (!live) return;
+      changedAt = performance.now();
+      if (urgent || !loading) loadAt(urgent ? 0 : restUntil);
     });
     void load();
     return () => {
