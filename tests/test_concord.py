@@ -69,6 +69,11 @@ def test_the_corpus(cronwright, corpus):
         assert logged(output) == [f"Hello, {word}!"]
     give_key(cronwright, "ada", "test-run-as", "cronRunAs.concord")
     assert logged(cronwright("run", samples / "cronRunAs.concord.yml").stdout) == ["Hello, ada!"]
+    give_key(cronwright, "bob", "test-run-as", "concord")
+    cronwright.fake_clock("2027-03-01T10:59:56Z")
+    server = cronwright.serve(samples)
+    wait_until(lambda: set(logged(server.output())) == {
+        f"Hello, {name}!" for name in ("AAA", "BBB", "bob")})
 
 
 def test_the_event_and_the_merge_order(cronwright):
@@ -425,6 +430,33 @@ def test_a_directory_and_a_profile_that_replaces_a_flow(cronwright):
     wait_until(lambda: logged(server.output()) == ["hello", "deep"])
 
 
+def test_files_with_no_root_stand_on_their_own(cronwright):
+    for name in "ab":
+        cronwright.write(json.dumps({
+            "configuration": {"arguments": {"name": name}},
+            "flows": {"tick": ["say"], "say": [{"log": name + "${name}"}]},
+            "triggers": [{"cron": {"spec": "0 0 * * *", "entryPoint": "tick"}}]}), f"app/{name}.yml")
+    assert [logged(cronwright("run", "app", "--source", source).stdout)
+            for source in ("cron-1", "cron-2")] == [["aa"], ["bb"]]
+    cronwright.write("flows: [{name: native, run: 'true'}]", "app/c.yml")
+    assert "files of another kind" in cronwright("check", "app", status=2).stderr
+
+
+def test_a_private_store_needs_run_as(cronwright):
+    file = """
+        flows:
+          default: ["${jsonStore.put('mine', 'k', {'n': 1})}", log: "${jsonStore.get('mine', 'k')}"]
+        triggers:
+          - cron: {spec: "0 0 * * *", entryPoint: default, runAs: {withSecret: key}}
+          - cron: {spec: "0 1 * * *", entryPoint: default}
+        """
+    cronwright("deploy", cronwright.write(file))
+    give_key(cronwright, "ada", "key", "jobs")
+    cronwright("state", "private", "mine", "--owner", "ada")
+    assert run(cronwright, file, "--source", "cron-1") == ["{n=1}"]
+    assert "private to ada" in cronwright("run", "jobs.yaml", "--source", "cron-2", status=1).stderr
+
+
 def test_all_that_we_do_not_run_is_reported_at_once(cronwright):
     report = errors(cronwright, """
         imports: [git: {url: x}]
@@ -447,6 +479,7 @@ def test_all_that_we_do_not_run_is_reported_at_once(cronwright):
           - cron: {spec: "61 * * * *", entryPoint: nowhere, timezone: Mars/Olympus}
           - github: {entryPoint: default}
         """)
+    assert "put the step in quotes" in errors(cronwright, "flows:\n  a:\n    - ${b ? c : d}")
     for place, words in [
             ("1:1", '"imports" is not supported'), ("2:33", "ISO 8601"),
             ("5:7", '"form" is not supported'), ("6:13", '"ansible" is not supported'),

@@ -84,7 +84,7 @@ void EntryMaker::WarnOfHostZone(const EntryDraft& draft) {
   context_.report.Warn(
       draft.at,
       fmt::format("no time zone is named, so this runs in UTC, not in this machine's {}", host),
-      fmt::format("set service.timezone to {} or to UTC", host));
+      fmt::format("set {} to {} or to UTC", zone_setting_, host));
 }
 
 }  // namespace cronwright::config

@@ -30,7 +30,9 @@ struct EntryDraft {
 /// one timetable.
 class EntryMaker {
  public:
-  explicit EntryMaker(const Context& context) : context_(context) {}
+  /// `zone_setting` is what a hint tells users to set when no zone is named.
+  explicit EntryMaker(const Context& context, std::string_view zone_setting = "service.timezone")
+      : context_(context), zone_setting_(zone_setting) {}
 
   /// A flow's entries must be added one after another.
   void Add(EntryDraft draft, Flow& flow);
@@ -56,6 +58,7 @@ class EntryMaker {
   void WarnOfHostZone(const EntryDraft& draft);
 
   Context context_;
+  std::string_view zone_setting_;
   std::map<Key, StatusOr<Compiled>> compiled_;
   absl::flat_hash_map<std::string, StatusOr<absl::TimeZone>> zones_;
   absl::flat_hash_map<std::string, Equals> equals_;  // of the current flow, by identity

@@ -80,17 +80,20 @@ void ReadProject(const Context& context) {
 
   const auto foreign = std::ranges::find_if(*roots, concord::IsConcordFile);
   if (foreign == roots->end()) return ReadNative(*roots, context);
-  if (roots->size() > 1) {
+  const auto is_native = [](const Node& root) {
+    return !root.is_null() && !concord::IsConcordFile(root);
+  };
+  if (std::ranges::any_of(*roots, is_native)) {
     return report.Error(*foreign,
-                        "this Concord file cannot share a project with the files beside it",
-                        "give each file's path, or keep them in concord/ beside a concord.yml");
+                        "a Concord file cannot share a project with files of another kind",
+                        "give each file's path, or keep Concord's in a directory of their own");
   }
   const std::vector<std::string> further = concord::FurtherFileNames(*foreign, files);
   if (!further.empty()) {
     report.Warn(*foreign, fmt::format("{} is not loaded with this file", further.front()),
                 "name this file concord.yml, and give its directory");
   }
-  concord::ReadConcord(*roots, context);
+  concord::ReadSeparateFiles(*roots, context);
 }
 
 Loaded Load(std::shared_ptr<Project> project, FileSet& files, const LoadOptions& options) {

@@ -22,8 +22,10 @@ namespace mustache = kainjow::mustache;
 using expr::Value;
 
 const std::vector<SettingSpec>& Input() {
+  static const std::vector<SettingSpec> kServer = {{.name = "host", .required = true}, {"port"}};
   static const std::vector<SettingSpec> kKeys = {
-      {.name = "smtpParams", .fields = {{.name = "host", .required = true}, {"port"}}},
+      {.name = "smtpParams", .fields = kServer},
+      {.name = "smtp", .fields = kServer},
       {.name = "mail",
        .required = true,
        .fields = {{.name = "from", .required = true},
@@ -89,7 +91,9 @@ io::Task<Status> Attach(const Value& attachments, const Frame& frame, io::Mail& 
 }
 
 StatusOr<Settings> ServerSettings(const Value& input, const Frame& frame) {
-  const Value& given = Field(input.Find("smtpParams") ? input : frame.vars, "smtpParams");
+  Value given = Field(input, "smtpParams");
+  if (given.is_null()) given = Field(input, "smtp");
+  if (given.is_null()) given = Field(frame.vars, "smtpParams");
   if (given.is_null()) return Failure("give smtpParams, in the task's input or as an argument");
   RETURN_IF_ERROR(CheckInput("smtpParams", given, Input()[0].fields));
   std::vector<Settings> settings = {{"host", el::TextOf(Field(given, "host"))},

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "config/concord/assembly.h"
 #include "config/concord/definitions.h"
-#include "config/entries.h"
 #include "config/keys.h"
 #include "model/variables.h"
 
@@ -25,56 +25,33 @@ struct Setup {
 
 class Reader {
  public:
-  Reader(std::span<const Node> roots, const Context& context)
+  Reader(std::span<const Node> roots, const Context& context, Assembly& assembly)
       : context_(context),
         report_(context.report),
-        symbols_(context),
-        builder_(context, symbols_),
-        entries_(context),
+        assembly_(assembly),
+        builder_(context, assembly.symbols()),
         all_(ReadDefinitions(roots, builder_, report_)),
         initiator_(*expr::Program::Compile("initiator", expr::Scope(BlockVariableNames()))) {}
 
   void Run() {
-    CheckProject();
     CheckLayers();
     // Concord turns on the profile `default` for a process that is started by hand.
     const Setup by_hand = Prepare(context_.options.profiles.value_or(Names{"default"}), Node());
     for (const auto& [name, inner] : *by_hand.flows) {
-      Flow& flow = Declare(name);
+      const Node& at = all_.flow_names.at(name);
+      Flow& flow = assembly_.FlowNamed(at);
+      if (flow.process) {
+        report_.Warn(at, "an earlier file has a flow of this name, and the two share one history",
+                     "each file's triggers run its own; rename one to tell them apart");
+        continue;
+      }
       flow.arguments = by_hand.constants;
       flow.process = MakeProcess(by_hand, *inner, Value());
     }
-    std::map<std::string, std::vector<EntryDraft>> drafts;
-    for (size_t i = 0; i < all_.triggers.size(); ++i) ReadTrigger(all_.triggers[i], i + 1, drafts);
-    for (auto& [name, own] : drafts) {
-      for (EntryDraft& draft : own) entries_.Add(std::move(draft), Declare(name));
-    }
+    for (const Node& trigger : all_.triggers) ReadTrigger(trigger);
   }
 
  private:
-  void ReportOnProject(std::string message, std::string hint) {
-    report_.Add({.file = context_.files.display_path(),
-                 .message = std::move(message),
-                 .hint = std::move(hint)});
-  }
-
-  void CheckProject() {
-    context_.project.name = context_.files.BaseName();
-    context_.project.env = Value::Map();
-    if (const Status status = CheckName("project", context_.project.name); !status.ok()) {
-      ReportOnProject(ToTextError(status).message, "rename the file or directory");
-    }
-    if (all_.flow_names.empty() && report_.failures() == 0) {
-      ReportOnProject("the project has no flows",
-                      "add `flows:`, or give the directory that has concord/");
-    }
-    for (const std::string& name : context_.options.profiles.value_or(Names())) {
-      if (all_.profiles.contains(name)) continue;
-      ReportOnProject(fmt::format("there is no profile named {}", Quoted(name)),
-                      report_.Suggest(name, all_.profiles));
-    }
-  }
-
   // Finds the mistakes in what no trigger uses, or what a profile lays over.
   void CheckLayers() {
     const FlowTable& base = FlowsFor({});
@@ -86,15 +63,10 @@ class Reader {
     };
     check(all_.base.configuration);
     for (const auto& [name, profile] : all_.profiles) {
+      assembly_.NoteProfile(name);
       check(profile.configuration);
       for (const yaml::Entry& flow : profile.flows.entries()) ReadFlow(flow, base);
     }
-  }
-
-  Flow& Declare(const std::string& name) {
-    Flow*& flow = declared_[name];
-    if (flow == nullptr) flow = &symbols_.DeclareFlow(all_.flow_names.at(name), name);
-    return *flow;
   }
 
   Steps ReadFlow(const yaml::Entry& flow, const FlowTable& flows) {
@@ -202,12 +174,11 @@ class Reader {
       report_.Error(KeyOf(trigger, "runAs"), "runAs needs \"withSecret\"");
     }
     std::string secret = ReadText(*run_as, "withSecret", report_);
-    symbols_.NoteSecret(secret);
+    assembly_.symbols().NoteSecret(secret);
     return secret;
   }
 
-  void ReadTrigger(const Node& trigger, size_t number,
-                   std::map<std::string, std::vector<EntryDraft>>& drafts) {
+  void ReadTrigger(const Node& trigger) {
     static const Names kKeys = {"spec",           "entryPoint", "timezone", "arguments",
                                 "activeProfiles", "runAs",      "exclusive"};
     const bool has_slip =
@@ -218,14 +189,15 @@ class Reader {
     }
     const Setup setup =
         Prepare(context_.options.profiles.value_or(ReadActiveProfiles(trigger)), trigger);
-    Source source{.name = fmt::format("cron-{}", number),
+    Source source{.name = assembly_.NextSourceName(),
                   .arguments = setup.constants,
                   .run_as_secret = ReadRunAs(trigger)};
     ReadExclusive(FindGiven(trigger, "exclusive") ? trigger : setup.configuration, source, report_);
 
     const std::string spec = ReadText(trigger, "spec", report_);
     const std::string zone = ReadText(trigger, "timezone", report_);
-    const bool names_zone = !zone.empty() && entries_.Zone(zone, trigger.Find("timezone"));
+    const bool names_zone =
+        !zone.empty() && assembly_.entries().Zone(zone, trigger.Find("timezone"));
     const std::string name = ReadText(trigger, "entryPoint", report_);
     if (const auto found = setup.flows->find(name); found != setup.flows->end()) {
       source.process =
@@ -247,28 +219,34 @@ class Reader {
                      .catch_up = {.max = 0},
                      .source = std::make_shared<const Source>(std::move(source))};
     if (draft.source->process) {
-      drafts[name].push_back(std::move(draft));
+      assembly_.AddTrigger(all_.flow_names.at(name), std::move(draft));
     } else {
       Flow nowhere;  // so that a mistake in the schedule is reported too
-      entries_.Add(std::move(draft), nowhere);
+      assembly_.entries().Add(std::move(draft), nowhere);
     }
   }
 
   Context context_;
   Reporter& report_;
-  Symbols symbols_;
+  Assembly& assembly_;
   Builder builder_;
-  EntryMaker entries_;
   Definitions all_;
   expr::Program initiator_;
   std::map<Names, FlowTable> tables_;  // by the active profiles that have flows
-  FlowTable declared_;
 };
 
 }  // namespace
 
 void ReadConcord(std::span<const Node> roots, const Context& context) {
-  Reader(roots, context).Run();
+  Assembly assembly(context);
+  Reader(roots, context, assembly).Run();
+  assembly.Finish();
+}
+
+void ReadSeparateFiles(std::span<const Node> roots, const Context& context) {
+  Assembly assembly(context);
+  for (const Node& root : roots) Reader({&root, 1}, context, assembly).Run();
+  assembly.Finish();
 }
 
 }  // namespace cronwright::config::concord

@@ -20,4 +20,8 @@ std::vector<std::string> FurtherFileNames(const Node& root, FileSet& files);
 /// Fills in the project. The root file comes last.
 void ReadConcord(std::span<const Node> roots, const Context& context);
 
+/// The same for files with no root among them. Each has its own runtime, arguments and profiles,
+/// and calls only its own flows.
+void ReadSeparateFiles(std::span<const Node> roots, const Context& context);
+
 }  // namespace cronwright::config::concord

@@ -110,22 +110,30 @@ std::string StepReader::ReadShortForm(const Node& step, StepList& steps) {
   return std::string(text);
 }
 
+void StepReader::ReportUnknownKind(const Node& step) {
+  const auto first = std::ranges::find_if(
+      step.entries(), [](const yaml::Entry& entry) { return entry.key.text() != "name"; });
+  std::vector<std::string> keys;
+  for (const Kind& kind : Kinds()) {
+    if (kind.read != nullptr && kind.key != "::") keys.push_back(kind.key);
+  }
+  const std::string all = "the steps are " + ListInWords(keys, "and");
+  if (first == step.entries().end()) return report_.Error(step, "this step does nothing", all);
+  if (!IsConstant(first->key)) {
+    return report_.Error(first->key,
+                         "YAML takes the \": \" in this expression for the end of a key",
+                         "put the step in quotes");
+  }
+  const std::string hint = DidYouMean(first->key.text(), keys);
+  report_.Error(first->key, fmt::format("the step {} is not supported", Quoted(first->key.text())),
+                hint.empty() ? all : hint);
+}
+
 const StepReader::Kind* StepReader::FindKind(const Node& step) {
   const auto kind = std::ranges::find_if(
       Kinds(), [&](const Kind& each) { return step.Find(each.key) != nullptr; });
   if (kind == Kinds().end()) {
-    const auto first = std::ranges::find_if(
-        step.entries(), [](const yaml::Entry& entry) { return entry.key.text() != "name"; });
-    const Node at = first != step.entries().end() ? first->key : step;
-    std::vector<std::string> keys;
-    for (const Kind& each : Kinds()) {
-      if (each.read != nullptr && each.key != "::") keys.push_back(each.key);
-    }
-    const std::string hint = DidYouMean(at.text(), keys);
-    report_.Error(at,
-                  at.is_map() ? "this step does nothing"
-                              : fmt::format("the step {} is not supported", Quoted(at.text())),
-                  hint.empty() ? "the steps are " + ListInWords(keys, "and") : hint);
+    ReportUnknownKind(step);
     return nullptr;
   }
   if (kind->read == nullptr) {
@@ -216,7 +224,7 @@ void StepReader::ReadWithRetry(const Kind& kind, const Node& step, StepList& ste
   if (const Node* over = FindGiven(*retry, "in"); over != nullptr && keys.back() == "in") {
     const Node base = step.Find("in") ? *step.Find("in") : Node();
     if (ExpectMap(*over, "a retry's in", report_))
-      ExpectMap(base, "with a retry's in, the step's", report_);
+      ExpectMap(base, "the in that a retry changes", report_);
     const yaml::Entry input{KeyOf(*retry, "in"), builder_.Merge(base, *over, false)};
     later =
         read(builder_.Merge(step, Node::Map({&input, 1}, step.style(), step.position()), false));

@@ -37,6 +37,7 @@ class StepReader {
   Step ReadStep(const Node& step);
   std::string ReadShortForm(const Node& step, StepList& steps);
   const Kind* FindKind(const Node& step);
+  void ReportUnknownKind(const Node& step);
 
   // These wrap what the one after them reads.
   void ReadWithError(const Kind& kind, const Node& step, StepList& steps);

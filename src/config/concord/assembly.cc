@@ -1,0 +1,47 @@
+#include "config/concord/assembly.h"
+
+namespace cronwright::config::concord {
+
+Assembly::Assembly(const Context& context)
+    : context_(context), symbols_(context), entries_(context, "each trigger's timezone") {
+  context.project.name = context.files.BaseName();
+  context.project.env = expr::Value::Map();
+}
+
+Assembly::Declared& Assembly::Declare(const Node& name) {
+  const auto [place, is_new] = flows_.try_emplace(std::string(name.text()));
+  if (is_new) place->second.flow = &symbols_.DeclareFlow(name, place->first);
+  return place->second;
+}
+
+Flow& Assembly::FlowNamed(const Node& name) { return *Declare(name).flow; }
+
+void Assembly::AddTrigger(const Node& flow, EntryDraft draft) {
+  Declare(flow).triggers.push_back(std::move(draft));
+}
+
+void Assembly::ReportOnProject(std::string message, std::string hint) {
+  context_.report.Add({.file = context_.files.display_path(),
+                       .message = std::move(message),
+                       .hint = std::move(hint)});
+}
+
+void Assembly::Finish() {
+  for (auto& [name, declared] : flows_) {
+    for (EntryDraft& draft : declared.triggers) entries_.Add(std::move(draft), *declared.flow);
+  }
+  if (flows_.empty() && context_.report.failures() == 0) {
+    ReportOnProject("the project has no flows",
+                    "add `flows:`, or give the directory that has concord/");
+  }
+  if (const Status status = CheckName("project", context_.project.name); !status.ok()) {
+    ReportOnProject(ToTextError(status).message, "rename the file or directory");
+  }
+  for (const std::string& name : context_.options.profiles.value_or(std::vector<std::string>())) {
+    if (profiles_.contains(name)) continue;
+    ReportOnProject(fmt::format("there is no profile named {}", Quoted(name)),
+                    context_.report.Suggest(name, profiles_));
+  }
+}
+
+}  // namespace cronwright::config::concord
