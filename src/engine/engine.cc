@@ -175,13 +175,16 @@ Status Engine::Heartbeat() {
 Status Engine::Sync(bool on_the_beat) {
   if (on_the_beat) synced_at_ = database_.Now();
   ASSIGN_OR_RETURN(const std::vector<Replica> replicas, store::ExpelDeadReplicas(database_));
-  RETURN_IF_ERROR(NoteReplicas(replicas));
-  const bool has_lease = database_.backend().lease().has_value();
-  if (has_lease && on_the_beat && database_.Now() - troubled_at_ < kDoubt) {
-    RETURN_IF_ERROR(GiveBackUnstarted());
-  }
+  const bool in_doubt =
+      !trouble_.ok() || (on_the_beat && absl::AbsDuration(database_.Now() - troubled_at_) < kDoubt);
+  if (in_doubt) RETURN_IF_ERROR(GiveBackUnstarted());
+  ASSIGN_OR_RETURN(const bool replicas_changed, NoteReplicas(replicas));
 
   ASSIGN_OR_RETURN(const std::vector<store::StoredProject> stored, store::ListProjects(database_));
+  if ((in_doubt || replicas_changed) &&
+      !std::ranges::all_of(stored, &store::StoredProject::deployed)) {
+    RETURN_IF_ERROR(store::CloseAbandonedRuns(database_));
+  }
   for (const store::StoredProject& one : stored) {
     if (!self_.Serves(one.name) && !projects_.contains(one.name)) continue;
     ServedProject& project = ProjectNamed(one.name);
@@ -189,7 +192,7 @@ Status Engine::Sync(bool on_the_beat) {
     RETURN_IF_ERROR(Guard(project, project.Sync(one, replicas)));
     if (version != project.version().version()) pruner_.Restart();
     // The leader only takes back what nobody else has wanted.
-    if (has_lease && (on_the_beat || !project.leading())) {
+    if (on_the_beat || !project.leading()) {
       RETURN_IF_ERROR(Guard(project, project.TakeOffers()));
     }
   }
@@ -201,11 +204,12 @@ Status Engine::Sync(bool on_the_beat) {
   return OkStatus();
 }
 
-Status Engine::NoteReplicas(const std::vector<Replica>& replicas) {
+// Gives whether any has come or gone.
+StatusOr<bool> Engine::NoteReplicas(const std::vector<Replica>& replicas) {
   std::vector<ReplicaId> ids;
   ids.reserve(replicas.size());
   for (const Replica& replica : replicas) ids.push_back(replica.id);
-  if (ids == known_replicas_) return OkStatus();
+  if (ids == known_replicas_) return false;
   bool has_orphans = false;
   for (ReplicaId id : known_replicas_) {
     if (std::ranges::count(ids, id) > 0) continue;
@@ -218,16 +222,16 @@ Status Engine::NoteReplicas(const std::vector<Replica>& replicas) {
     project.Checkpoint();
   }
   known_replicas_ = std::move(ids);
-  return OkStatus();
+  return true;
 }
 
-// Runs that this replica took from the offer in a commit whose reply never came.
+// Runs that this replica claimed in a commit whose reply never came.
 Status Engine::GiveBackUnstarted() {
   ASSIGN_OR_RETURN(const std::vector<RunId> running, store::ListRunning(database_, self_.id));
   for (RunId id : running) {
     if (std::ranges::none_of(projects_,
                              [&](auto& entry) { return entry.second.runs().contains(id); })) {
-      RETURN_IF_ERROR(store::GiveBack(database_, id, self_.id, kAnyReplica));
+      RETURN_IF_ERROR(store::GiveBack(database_, id, self_.id));
     }
   }
   return OkStatus();

@@ -52,7 +52,7 @@ class Engine {
   Status Work();
   Status Heartbeat();
   Status Sync(bool on_the_beat);
-  Status NoteReplicas(const std::vector<store::Replica>& replicas);
+  StatusOr<bool> NoteReplicas(const std::vector<store::Replica>& replicas);
   Status GiveBackUnstarted();
   Status Prune();
   Status Guard(ServedProject& project, const Status& status);

@@ -81,14 +81,6 @@ Status ServedProject::Lead(const store::StoredProject& stored, std::span<const R
       takeover.serving_since = std::min(takeover.serving_since, replica.since);
     }
   }
-  // Such a claim was committed, but the reply was lost and the run never started.
-  for (Record& record : state.open) {
-    if (record.replica != host_.self.id || runs_.contains(record.id)) continue;
-    RETURN_IF_ERROR(store::GiveBack(database, record.id, host_.self.id, 0));
-    record.status = RunStatus::kQueued;
-    record.started_at.reset();
-    record.replica = 0;
-  }
   scheduler_ =
       std::make_unique<scheduler::Scheduler>(version_.project(), std::move(state), takeover);
   notices_.clear();
@@ -136,9 +128,6 @@ Status ServedProject::RecordEnds() {
 
 Status ServedProject::Advance() {
   const Time now = host_.database.Now();
-  if (scheduler_ && scheduler_->accounted_through() - now > kMaxClockStepBack) {
-    return absl::AbortedError("the clock has been set back");
-  }
   RETURN_IF_ERROR(RecordEnds());
   if (!scheduler_) return OkStatus();
   size_t batch = kFirstBatch;
@@ -152,6 +141,7 @@ Status ServedProject::Advance() {
 Status ServedProject::Decide(size_t max_ticks) {
   decided_ = std::chrono::steady_clock::now();
   const Time now = host_.database.Now();
+  if (scheduler_->IsAheadOf(now)) return absl::AbortedError("the clock has been set back");
   const scheduler::Decisions decisions = scheduler_->Advance(now, max_ticks);
   if (decisions.empty() && runs_.reports().empty() && notices_.empty() &&
       absl::AbsDuration(now - committed_at_) < kCheckpointInterval) {

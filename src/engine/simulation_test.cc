@@ -9,10 +9,12 @@
 
 #include "base/text.h"
 #include "engine/testing/world.h"
+#include "expr/json.h"
 #include "operations/backfill.h"
 #include "operations/control.h"
 #include "operations/deploy.h"
 #include "operations/names.h"
+#include "operations/views.h"
 
 namespace cronwright::engine {
 namespace {
@@ -83,7 +85,7 @@ class History {
     End();
     for (const auto check :
          {&History::CheckAccounts, &History::CheckStarts, &History::CheckOverlap}) {
-      if (std::string broken = (this->*check)(); !broken.empty()) return broken;
+      if (std::string broken = (this->*check)(); !broken.empty()) return broken + Dump();
     }
     return "";
   }
@@ -135,7 +137,9 @@ class History {
     operations::Session& session = world_.session();
     const std::string flow = kFlows[Below(4)].name;
     Process& process = *std::next(world_.processes().rbegin(), Below(replicas_));
-    switch (Below(12)) {
+    const int event = Below(12);
+    events_.push_back(fmt::format("{} event {}", WriteInstant(world_.now()), event));
+    switch (event) {
       case 0:
         process.Crash();
         return world_.Run(Milliseconds(Below(9000)));
@@ -180,6 +184,15 @@ class History {
   void End() {
     operations::PauseFlows(world_.session(), "p/*", "", "").IgnoreError();
     world_.Run(Seconds(3));
+  }
+
+  std::string Dump() {
+    std::string dump = fmt::format("\nat {}, after:", WriteInstant(world_.now()));
+    for (const std::string& event : events_) dump += "\n  " + event;
+    for (const store::NamedRecord& record : world_.Records()) {
+      dump += "\n" + expr::ToJson(operations::View(record, std::to_string(record.id)));
+    }
+    return dump;
   }
 
   std::string CheckAccounts() {
@@ -266,6 +279,7 @@ class History {
   const int replicas_;
   World world_;
   std::vector<Deployment> deployments_;
+  std::vector<std::string> events_;
   Duration outage_until_;
   Duration stepped_back_;
   int freezes_ = 0;
@@ -277,7 +291,8 @@ TEST(SimulationTest, ThePromisesHoldInEveryHistory) {
   const std::vector<std::string_view> range = Split(chosen ? chosen : "1-500", '-');
   for (int64_t seed = ParseInt(range.front()).value(); seed <= ParseInt(range.back()).value();
        ++seed) {
-    EXPECT_EQ(History(seed, {}).Play(), "") << "seed " << seed;
+    const std::string broken = History(seed, {}).Play();
+    EXPECT_TRUE(broken.empty()) << "seed " << seed << ": " << broken;
   }
 }
 

@@ -106,6 +106,7 @@ std::optional<Admission::Refusal> Admission::ApplyOverlap(Overlap overlap, Slots
 void Admission::Enqueue(const JobPtr& job) {
   job->phase = Phase::kWaiting;
   job->arrival = ++arrivals_;
+  latest_instant_ = std::max(latest_instant_, job->record.scheduled_at);
   job->group = GroupOf(*job);
   job->flow->waiting.insert(job);
   job->flow->live_waiting += job->is_live() ? 1 : 0;

@@ -37,6 +37,9 @@ class Admission {
   void Dispatch(Time now);
   bool has_work() const { return !touched_flows_.empty() || !touched_groups_.empty(); }
 
+  /// The latest instant of any job that was let in.
+  Time latest_instant() const { return latest_instant_; }
+
   /// From now on nothing starts.
   void Hold() { held_ = true; }
 
@@ -52,6 +55,7 @@ class Admission {
   std::vector<FlowState*> touched_flows_;
   std::vector<Group*> touched_groups_;
   uint64_t arrivals_ = 0;
+  Time latest_instant_ = absl::InfinitePast();
   bool held_ = false;
 };
 

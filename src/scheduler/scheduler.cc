@@ -35,7 +35,9 @@ void Scheduler::Queue(const JobPtr& job, Time now) {
     return decisions_.Close(job, RunStatus::kCancelled, "the flow is no longer deployed");
   }
   // Never before the instant, even if the clock has stepped back since it was claimed.
-  const Time ready_at = job->record.ready_at.value_or(job->record.scheduled_at);
+  const Record& record = job->record;
+  const Time ready_at =
+      std::max(record.scheduled_at, record.ready_at.value_or(record.scheduled_at));
   if (ready_at <= now) return admission_.Enqueue(job);
   job->phase = Phase::kDelayed;
   delayed_.emplace(ready_at, job);

@@ -66,7 +66,11 @@ class Scheduler {
   /// When Advance next has something to do, unless an event comes first.
   Time NextDue() const;
 
-  Time accounted_through() const { return accounted_through_; }
+  /// Whether the clock has stepped back so far that a run could start early, or the schedule would
+  /// fall silent. Then make another scheduler rather than call Advance.
+  bool IsAheadOf(Time now) const {
+    return now < admission_.latest_instant() || accounted_through_ - now > kMaxClockStepBack;
+  }
 
  private:
   /// The coming ticks of one period.

@@ -68,14 +68,7 @@ StatusOr<std::vector<Replica>> ExpelDeadReplicas(Database& database) {
         const int64_t expelled,
         database.Execute("UPDATE replicas SET state = 0 WHERE id = $1 AND seen_at = $2",
                          {replica.id, replica.seen_at}));
-    if (expelled == 0) continue;
-    replica.state = Replica::State::kGone;
-    // In a project that is deployed this is left to the leader, who knows what is to follow.
-    RETURN_IF_ERROR(database.Run(
-        "UPDATE runs SET status = $2, finished_at = $3, reason = $4 WHERE status = 1 AND "
-        "status <> 2 AND replica = $1 AND (SELECT p.deployed FROM flows f JOIN projects p "
-        "ON p.name = f.project WHERE f.id = flow_id) = 0",
-        {replica.id, RunStatus::kInterrupted, database.Now(), kServerWentAway}));
+    if (expelled > 0) replica.state = Replica::State::kGone;
   }
   std::erase_if(replicas, [](const Replica& one) { return one.state == Replica::State::kGone; });
   return replicas;

@@ -69,6 +69,9 @@ StatusOr<std::vector<TakenRun>> TakeOffers(Database& database, std::string_view 
       "AND (SELECT project FROM flows WHERE id = r.flow_id) = $1 ORDER BY r.id LIMIT $3 {}",
       kRecordColumns, database.backend().dialect().skip_locked);
   std::vector<TakenRun> taken;
+  ASSIGN_OR_RETURN(const auto any,
+                   database.Find("SELECT 1 FROM runs WHERE replica = -1 LIMIT 1", {}, &Row::Int));
+  if (!any) return taken;
   RETURN_IF_ERROR(database.Transaction([&]() -> Status {
     // The clock may have stepped back since the leader saw the instant come.
     const Time now = database.Now();
@@ -93,11 +96,24 @@ StatusOr<std::vector<RunId>> ListRunning(Database& database, ReplicaId replica) 
                        {replica}, &Row::Int);
 }
 
-Status GiveBack(Database& database, RunId id, ReplicaId replica, ReplicaId to) {
+Status GiveBack(Database& database, RunId id, ReplicaId replica) {
   return database.Run(
-      "UPDATE runs SET status = 0, replica = $3, started_at = NULL "
+      "UPDATE runs SET status = 0, replica = -1, started_at = NULL "
       "WHERE id = $1 AND status = 1 AND replica = $2",
-      {id, replica, to});
+      {id, replica});
+}
+
+Status CloseAbandonedRuns(Database& database) {
+  const std::string abandoned =
+      " AND status <> 2 AND NOT EXISTS (SELECT 1 FROM replicas WHERE id = replica AND state <> 0) "
+      "AND (SELECT p.deployed FROM flows f JOIN projects p ON p.name = f.project "
+      "WHERE f.id = flow_id) = 0";
+  RETURN_IF_ERROR(database.Run(
+      "UPDATE runs SET status = $1, reason = $2, replica = 0 WHERE status = 0" + abandoned,
+      {RunStatus::kCancelled, "the flow is no longer deployed"}));
+  return database.Run(
+      "UPDATE runs SET status = $1, reason = $2, finished_at = $3 WHERE status = 1" + abandoned,
+      {RunStatus::kInterrupted, kServerWentAway, database.Now()});
 }
 
 Status WriteLogs(Database& database, std::span<const Report> reports) {

@@ -40,13 +40,16 @@ StatusOr<std::vector<TakenRun>> TakeOffers(Database& database, std::string_view 
 
 StatusOr<std::vector<RunId>> ListRunning(Database& database, ReplicaId replica);
 
-/// Queues a run again that `replica` had claimed and is sure that it never started. `to` is
-/// kAnyReplica to put it on offer, or else zero.
-Status GiveBack(Database& database, RunId id, ReplicaId replica, ReplicaId to);
+/// Puts a run on offer that `replica` had claimed and is sure that it never started.
+Status GiveBack(Database& database, RunId id, ReplicaId replica);
 
 /// Ends running records, each with `id`, `status`, `finished_at`, `reason` and `initiator`. One
 /// that is no longer running stays as it is.
 Status EndRuns(Database& database, std::string_view project, std::span<Record> ends);
+
+/// Closes what is open in undeployed projects, which have no leader to do it, but for runs that a
+/// live replica is still finishing.
+Status CloseAbandonedRuns(Database& database);
 
 /// Writing a chunk again changes nothing.
 Status WriteLogs(Database& database, std::span<const Report> reports);

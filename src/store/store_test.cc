@@ -174,7 +174,7 @@ TEST_P(StoreTest, AnOfferIsTakenOnceOnItsVersionAndNeverEarly) {
   EXPECT_THAT(TakeOffers(*Open(), "p", 1, 8, 10).value(), IsEmpty());
   EXPECT_TRUE(Cancel(*database_, "p", offer.id, "enough").value());
   EXPECT_EQ(ListStopRequests(*database_, 7).value().at(0).reason, "enough");
-  ASSERT_OK(GiveBack(*database_, offer.id, 7, kAnyReplica));
+  ASSERT_OK(GiveBack(*database_, offer.id, 7));
   EXPECT_EQ(StatusOf(offer), RunStatus::kQueued);
 }
 
