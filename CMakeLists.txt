@@ -15,6 +15,8 @@ foreach(module IN ITEMS base yaml schedule expr io model config scheduler runner
   add_subdirectory(src/${module})
 endforeach()
 
+include(cmake/Install.cmake)
+
 if(CRONWRIGHT_TESTS)
   add_subdirectory(bench)
 endif()

@@ -6,3 +6,7 @@ foreach(source IN LISTS sources)
   add_executable(${target} EXCLUDE_FROM_ALL ${source})
   target_link_libraries(${target} PRIVATE ${module} benchmark::benchmark)
 endforeach()
+
+foreach(tool IN ITEMS sink spawn_loop)
+  add_executable(${tool} EXCLUDE_FROM_ALL ${tool}.cc)
+endforeach()

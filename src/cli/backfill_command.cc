@@ -69,7 +69,7 @@ StatusOr<Counts> Await(const operations::Session& session, const std::string& fl
       RETURN_IF_ERROR(operations::CancelBackfill(session, flow, runs).status());
     }
     ASSIGN_OR_RETURN(const Counts counts,
-                     store::CountByStatus(session.database, runs.first, runs.last));
+                     store::CountBackfills(session.database, runs.flow, runs.first, runs.last));
     int64_t open = 0;
     for (const auto& [status, count] : counts) open += IsOpen(status) ? count : 0;
     if (isatty(STDERR_FILENO)) DrawProgress(runs.count - open, runs.count, counts);

@@ -4,6 +4,11 @@
 
 namespace cronwright::cli {
 
+std::string Option::explanation() const {
+  return doc + (variable.empty() ? "" : fmt::format(" (or set {})", variable)) +
+         (fallback.empty() ? "" : fmt::format(" (default {})", fallback));
+}
+
 const std::vector<std::string>& Arguments::All(const std::string& key) const {
   static const std::vector<std::string> kNone;
   const auto found = values.find(key);

@@ -22,6 +22,8 @@ struct Option {
   std::string fallback;
 
   bool is_positional() const { return !names.starts_with('-'); }
+  /// `doc`, with the variable and the fallback.
+  std::string explanation() const;
   /// The last of `names`, by which Arguments knows it.
   std::string key() const { return names.substr(names.rfind(',') + 1); }
 };

@@ -15,14 +15,15 @@ const Command& Program() {
       .subcommands = [] {
         std::vector<Command> commands;
         for (const std::vector<Command>& group :
-             {{ServeCommand(), UiCommand(), CheckCommand(), RunCommand(), NextCommand(),
-               EvalCommand(), SimulateCommand()},
+             {{InitCommand(), ServeCommand(), UiCommand(), CheckCommand(), RunCommand(),
+               NextCommand(), EvalCommand(), SimulateCommand()},
               DeployCommands(),
               {StatusCommand()},
               HistoryCommands(),
               ControlCommands(),
               AccessCommands(),
-              {BackfillCommand(), StateCommand(), StoreCommand()}}) {
+              {BackfillCommand(), StateCommand(), StoreCommand()},
+              ManualCommands()}) {
           commands.insert(commands.end(), group.begin(), group.end());
         }
         return commands;

@@ -10,6 +10,7 @@ namespace cronwright::cli {
 const Command& Program();
 
 // Each of these has a file of its own name.
+Command InitCommand();
 Command ServeCommand();
 Command UiCommand();
 Command CheckCommand();
@@ -26,5 +27,6 @@ std::vector<Command> AccessCommands();
 std::vector<Command> DeployCommands();
 std::vector<Command> ControlCommands();
 std::vector<Command> HistoryCommands();
+std::vector<Command> ManualCommands();
 
 }  // namespace cronwright::cli

@@ -4,11 +4,14 @@
 #include "cli/output.h"
 #include "operations/deploy.h"
 #include "operations/views.h"
+#include "store/pacing.h"
 
 namespace cronwright::cli {
 namespace {
 
 using expr::Value;
+
+constexpr Duration kDeployTimePerFlow = absl::Microseconds(30);
 
 void PrintTicks(const char* label, const std::vector<Time>& ticks, absl::TimeZone zone) {
   std::vector<std::string> times;
@@ -61,6 +64,7 @@ Status Deploy(const Arguments& arguments) {
   if (arguments.Has("--dry-run")) return Preview(arguments, project);
 
   ASSIGN_OR_RETURN(const OpenStore open, OpenStore::Create(arguments));
+  store::AwaitRoomFor(open.database(), std::ssize(project.flows) * kDeployTimePerFlow);
   ASSIGN_OR_RETURN(const store::Deployed deployed,
                    operations::Deploy(open.session(), project, arguments.Has("--replace")));
   if (arguments.Has("--json")) {

@@ -66,12 +66,9 @@ class Parser {
   }
 
   void Declare(const Option& option, CLI::App& app) {
-    std::string doc = option.doc;
-    if (!option.variable.empty()) doc += fmt::format(" (or set {})", option.variable);
-    if (!option.fallback.empty()) doc += fmt::format(" (default {})", option.fallback);
     const bool is_switch = option.value.empty() && !option.is_positional();
     CLI::Option* parsed = is_switch ? app.add_flag(option.names) : app.add_option(option.names);
-    parsed->description(doc)->required(option.required);
+    parsed->description(option.explanation())->required(option.required);
     if (!is_switch) parsed->type_name(option.value);
     if (option.repeats) parsed->take_all();
     if (option.repeats && option.is_positional())

@@ -18,7 +18,8 @@ constexpr Duration kRetryInterval = absl::Milliseconds(200);
 constexpr Duration kDoubt = absl::Seconds(30);
 
 constexpr Duration kPruneInterval = absl::Seconds(2);
-constexpr Duration kPruneSlack = absl::Milliseconds(100);
+// The time to the next tick that chores need.
+constexpr Duration kSlack = absl::Milliseconds(100);
 
 // Also true when the clock has gone back, which must not hold anything up.
 bool HasPassed(Duration interval, Time since, Time now) {
@@ -88,7 +89,9 @@ Duration Engine::SyncInterval() const {
   const bool standing_by =
       std::ranges::any_of(projects_, [](const auto& entry) { return entry.second.standing_by(); });
   if (standing_by) return kStandbyInterval;
-  return known_replicas_.size() > 1 ? absl::Seconds(1) : kQuietHeartbeat;
+  const bool loading =
+      std::ranges::any_of(projects_, [](const auto& entry) { return entry.second.loading(); });
+  return loading || known_replicas_.size() > 1 ? absl::Seconds(1) : kQuietHeartbeat;
 }
 
 Time Engine::Step() {
@@ -97,7 +100,7 @@ Time Engine::Step() {
     NoteOutcome(Work());
   if (!trouble_.ok()) return troubled_at_ + kRetryInterval;
   if (sync_wanted_) return database_.Now();
-  const bool may_sweep = sweeping_ && NextDue() - database_.Now() > kPruneSlack;
+  const bool may_sweep = sweeping_ && NextDue() - database_.Now() > kSlack;
   return std::min({NextDue(), synced_at_ + SyncInterval(),
                    pruned_at_ + (may_sweep ? absl::ZeroDuration() : kPruneInterval)});
 }
@@ -132,7 +135,10 @@ Status Engine::Work() {
   if (heartbeat_wanted_ || (lease ? on_the_beat : HasPassed(kQuietHeartbeat, heartbeat_at_, now))) {
     RETURN_IF_ERROR(Heartbeat());
   }
-  for (auto& [name, project] : projects_) sync_wanted_ |= project.version().has_news();
+  // Taking up a large project takes a while, so it waits for a gap between the ticks of others.
+  if (on_the_beat || NextDue() - now > kSlack) {
+    for (auto& [name, project] : projects_) sync_wanted_ |= project.version().has_news();
+  }
   if (std::exchange(sync_wanted_, false) || on_the_beat) RETURN_IF_ERROR(Sync(on_the_beat));
   for (auto& [name, project] : projects_) RETURN_IF_ERROR(Guard(project, project.Advance()));
   return Prune();
@@ -240,7 +246,7 @@ Status Engine::GiveBackUnstarted() {
 Status Engine::Prune() {
   const Time now = database_.Now();
   // A schedule that leaves no room at all is still pruned, a slice at a time.
-  const bool has_room = NextDue() - now > kPruneSlack;
+  const bool has_room = NextDue() - now > kSlack;
   if (!(sweeping_ && has_room) && !HasPassed(kPruneInterval, pruned_at_, now)) return OkStatus();
   pruned_at_ = now;
   const bool leading =

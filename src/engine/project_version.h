@@ -23,6 +23,7 @@ class ProjectVersion {
 
   /// Whether Follow has something new to say.
   bool has_news() const;
+  bool loading() const { return loading_.valid(); }
 
   const ProjectPtr& project() const { return project_; }
   int64_t version() const { return version_; }

@@ -49,6 +49,7 @@ class ServedProject {
   bool leading() const { return scheduler_ != nullptr; }
   /// Whether it waits for the leader to go.
   bool standing_by() const { return ready_ && !leading(); }
+  bool loading() const { return version_.loading(); }
   Time NextDue() const { return scheduler_ ? scheduler_->NextDue() : absl::InfiniteFuture(); }
   ProjectVersion& version() { return version_; }
   LocalRuns& runs() { return runs_; }

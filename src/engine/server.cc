@@ -85,6 +85,7 @@ void Server::Turn(Duration longest_wait) {
   // PostgreSQL's notifications may have come in along with the replies.
   if (database_.TakeWake()) return engine_.Wake();
 
+  options_.service_manager.Alive();
   const Time before = database_.Now();
   const Steady::time_point steady_before = Steady::now();
   const bool stopped = Signals::stops() > 0 && engine_.idle();
@@ -145,6 +146,7 @@ Status Server::Apply(Watched& watched) {
 }
 
 Status Server::Stop() {
+  options_.service_manager.Stopping();
   engine_.BeginStopping();
   const auto wait_for_runs = [this](Duration limit, int stops) {
     const auto deadline = Steady::now() + absl::ToChronoMilliseconds(limit);

@@ -9,6 +9,7 @@
 #include "config/load.h"
 #include "engine/engine.h"
 #include "engine/reloader.h"
+#include "engine/service_manager.h"
 #include "engine/signals.h"
 #include "engine/vitals.h"
 #include "io/waker.h"
@@ -31,6 +32,7 @@ struct ServerOptions {
   std::vector<ServedPath> paths;
   /// From when ticks count as live; before the paths were deployed.
   Time since;
+  ServiceManager service_manager;
   Duration grace = absl::Seconds(10);
   /// Print commands' output and each outcome.
   bool echo = false;

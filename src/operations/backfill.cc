@@ -8,10 +8,14 @@
 #include "operations/names.h"
 #include "operations/times.h"
 #include "store/flows.h"
+#include "store/pacing.h"
 #include "store/runs.h"
 
 namespace cronwright::operations {
 namespace {
+
+constexpr size_t kTicksPerWrite = 1000;
+constexpr Duration kLongestWrite = absl::Milliseconds(250);
 
 struct Past {
   int attempts = 0;
@@ -118,19 +122,22 @@ StatusOr<BackfillPlan> PlanBackfill(const Session& session, const BackfillReques
 
 StatusOr<BackfillRuns> StartBackfill(const Session& session, const BackfillPlan& plan) {
   RETURN_IF_ERROR(RequireOperable(session, plan.flow));
-  BackfillRuns runs;
+  BackfillRuns runs{.flow = plan.flow.id};
   if (plan.ticks.empty()) return runs;
   std::vector<Record> records;
   records.reserve(plan.ticks.size());
   for (const BackfillPlan::Tick& tick : plan.ticks) records.push_back(tick.record);
-  RETURN_IF_ERROR(session.database.Transaction([&] {
-    RETURN_IF_ERROR(store::Enqueue(session.database, plan.flow.project, records));
-    return session.Audit(
-        "backfill", plan.flow.project,
-        fmt::format("{}, {} from {} to {}", plan.flow.name, Count(std::ssize(records), "tick"),
-                    WriteInstant(records.front().scheduled_at),
-                    WriteInstant(records.back().scheduled_at)));
-  }));
+  RETURN_IF_ERROR(session.Audit(
+      "backfill", plan.flow.project,
+      fmt::format("{}, {} from {} to {}", plan.flow.name, Count(std::ssize(records), "tick"),
+                  WriteInstant(records.front().scheduled_at),
+                  WriteInstant(records.back().scheduled_at))));
+  for (std::span rest(records); !rest.empty();) {
+    const std::span part = rest.first(std::min(rest.size(), kTicksPerWrite));
+    if (records.size() > kTicksPerWrite) store::AwaitRoomFor(session.database, kLongestWrite);
+    RETURN_IF_ERROR(store::Enqueue(session.database, plan.flow.project, part));
+    rest = rest.subspan(part.size());
+  }
   for (const Record& record : records) {
     if (record.id == 0) continue;
     if (runs.count++ == 0) runs.first = record.id;

@@ -41,6 +41,7 @@ StatusOr<BackfillPlan> PlanBackfill(const Session& session, const BackfillReques
 
 /// The ids that a backfill's records lie within; both zero if there are none.
 struct BackfillRuns {
+  FlowId flow = 0;
   RunId first = 0;
   RunId last = 0;
   int64_t count = 0;

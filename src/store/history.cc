@@ -120,11 +120,13 @@ StatusOr<std::vector<OpenCount>> CountOpenRuns(Database& database) {
       [](Row& row) { return OpenCount{row.Int(), static_cast<RunStatus>(row.Int()), row.Int()}; });
 }
 
-StatusOr<std::map<RunStatus, int64_t>> CountByStatus(Database& database, RunId first, RunId last) {
+StatusOr<std::map<RunStatus, int64_t>> CountBackfills(Database& database, FlowId flow, RunId first,
+                                                      RunId last) {
   std::map<RunStatus, int64_t> counts;
   RETURN_IF_ERROR(
-      database.Query("SELECT status, COUNT(*) FROM runs WHERE id BETWEEN $1 AND $2 GROUP BY status",
-                     {first, last}, [&](Row& row) {
+      database.Query("SELECT status, COUNT(*) FROM runs WHERE id BETWEEN $1 AND $2 AND flow_id = "
+                     "$3 AND kind = $4 GROUP BY status",
+                     {first, last, flow, RunKind::kBackfill}, [&](Row& row) {
                        const auto status = static_cast<RunStatus>(row.Int());
                        counts[status] = row.Int();
                      }));

@@ -53,8 +53,9 @@ struct OpenCount {
 };
 StatusOr<std::vector<OpenCount>> CountOpenRuns(Database& database);
 
-/// Of the records with ids from `first` to `last`.
-StatusOr<std::map<RunStatus, int64_t>> CountByStatus(Database& database, RunId first, RunId last);
+/// Of the flow's backfill records with ids from `first` to `last`.
+StatusOr<std::map<RunStatus, int64_t>> CountBackfills(Database& database, FlowId flow, RunId first,
+                                                      RunId last);
 
 /// Whether the project's leader has yet to hear of this record's latest change.
 StatusOr<bool> AwaitsLeader(Database& database, const NamedRecord& record);

@@ -1,0 +1,149 @@
+"""The serving engine's figures, with default settings and full durability.
+
+    python3 bench/engine.py [NAME...]
+"""
+import concurrent.futures
+import contextlib
+import http.client
+import itertools
+import math
+import socket
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from datetime import datetime
+from pathlib import Path
+
+from rig import (BINARY, BUILD, Sink, cpu_seconds, cronwright, instant, peak_mb, records, report,
+                 running, sleep_until)
+
+
+def race(name: str, folder: Path, flows: int, period: int, ticks: int) -> None:
+    """Schedules fall due together, and each run POSTs to the sink; first ours, then the peer."""
+    for engine in ("cronwright", "robfig"):
+        sink, store = Sink(), folder / f"{flows}.db"
+        first = math.ceil(time.time() + 2 + flows / 10_000)
+        last = first + (ticks - 1) * period
+        schedule = f"{first % period}-59/{period} * * * * *"
+        (folder / "race.yaml").write_text(sink.project(flows, schedule, first, last))
+        command: list[str | Path | int] = (
+            [BUILD / "robfig", sink.url, flows, schedule, first, last] if engine == "robfig" else
+            [BINARY, "serve", folder / "race.yaml", "--store", store, "--listen", "off"])
+        with running(*command) as process:
+            sleep_until(last + 3)
+            figures = {"peak_mb": peak_mb(process), **sink.close(flows * ticks)}
+        if engine == "cronwright":
+            figures["unrecorded"] = flows * ticks - len(records(store, "--status", "succeeded"))
+        report(name, engine=engine, flows=flows, **figures)
+
+
+def crowd(folder: Path) -> None:
+    race("crowd", folder, 10_000, 3, 5)
+
+
+def single(folder: Path) -> None:
+    race("single", folder, 1, 1, 20)
+
+
+def sustained(folder: Path) -> None:
+    for flows in (30_000, 60_000):
+        race("sustained", folder, flows, 1, 10)
+
+
+def commands(folder: Path) -> None:
+    """1,000 shell commands due at once, from their instant to the end of the last."""
+    first = math.ceil((time.time() + 2) / 3) * 3
+    (folder / "shells.yaml").write_text("flows:\n" + "".join(
+        f"  - {{name: f{number}, schedule: '*/3 * * * * *', startAt: '{instant(first)}', "
+        "run: 'true'}\n" for number in range(1000)))
+    with running(BINARY, "serve", folder / "shells.yaml", "--store", folder / "state.db",
+                 "--listen", "off"):
+        sleep_until(first + 14.5)
+    took: dict[str, float] = {}
+    for record in records(folder / "state.db"):
+        assert record["status"] == "succeeded", record
+        late = (datetime.fromisoformat(record["finishedAt"])
+                - datetime.fromisoformat(record["scheduledAt"])).total_seconds()
+        took[record["scheduledAt"]] = max(late, took.get(record["scheduledAt"], 0))
+    floors = [float(subprocess.check_output([BUILD / "spawn_loop"])) for _ in took]
+    report("commands", ms=round(statistics.median(took.values()) * 1000),
+           spawn_loop_ms=round(statistics.median(floors)))
+
+
+def mixed_flows(count: int, note: str = "") -> str:
+    """Schedules in several zones, none of which is due this month."""
+    zones = ["UTC", "Europe/Berlin", "America/New_York", "Asia/Kolkata", "Australia/Sydney"]
+    month = (time.gmtime().tm_mon + 5) % 12 + 1
+    return f"# {note}\nflows:\n" + "".join(f"""
+  - name: f{number}
+    schedule: "{number % 60} {number % 23} {number % 28 + 1} {month} *"
+    timezone: {zones[number % len(zones)]}
+    process: [{{type: log, message: '"job {number} for " + string(event.fireAt)'}}]"""
+                                           for number in range(count))
+
+
+def scale(folder: Path) -> None:
+    """From the start of `serve` on a new store until the last flow's ticks are being watched."""
+    for flows in (10_000, 100_000):
+        path, store = folder / f"p{flows}.yaml", folder / f"{flows}.db"
+        path.write_text(mixed_flows(flows))
+        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as ready:
+            ready.bind(str(folder / f"{flows}.socket"))
+            start = time.perf_counter()
+            with running("env", f"NOTIFY_SOCKET={ready.getsockname()}", BINARY, "serve", path,
+                         "--store", store, "--listen", "off") as process:
+                ready.recv(100)
+                took = time.perf_counter() - start
+                time.sleep(5)
+                before = cpu_seconds(process)
+                time.sleep(30)
+                report("scale", flows=flows, ready_s=round(took, 2), peak_mb=peak_mb(process),
+                       idle_cpu_percent=round((cpu_seconds(process) - before) / 30 * 100, 3))
+
+
+def punctual(folder: Path) -> None:
+    """A per-second flow beside a backfill, reloads of 10,000 flows, pruning and API calls."""
+    sink, store, ticks = Sink(), folder / "state.db", 100
+    first = math.ceil(time.time() + 3)
+    (folder / "punctual.yaml").write_text(sink.project(1, "* * * * * *", first, first + ticks - 1))
+    (folder / "large.yaml").write_text(mixed_flows(10_000))
+    (folder / "busy.yaml").write_text(
+        "flows: [{name: past, schedule: '* * * * *', retain: {runs: 1000}, process: [type: log]}]")
+    cronwright("user", "add", "reader", "--role", "viewer", "--store", store)
+    headers = {"Authorization": "Bearer " + cronwright("key", "create", "reader", "--store",
+                                                       store).strip()}
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+
+    def call_api(_: int) -> None:
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
+            for route in ("flows", "runs") * 10:
+                connection.request("GET", f"/api/v1/{route}", headers=headers)
+                assert connection.getresponse().read().startswith(b"{")
+
+    def reload(round: int) -> None:
+        (folder / "large.new").write_text(mixed_flows(10_000, str(round)))
+        (folder / "large.new").replace(folder / "large.yaml")
+        time.sleep(2.3)
+
+    def backfill(_: int) -> None:
+        cronwright("backfill", "past", "--from", "30d", "--force", "--store", store)
+
+    with running(BINARY, "serve", *folder.glob("*.yaml"), "--store", store, "--listen",
+                 f"127.0.0.1:{port}"), concurrent.futures.ThreadPoolExecutor() as pool:
+        sleep_until(first - 1)
+        rounds = pool.map(
+            lambda load: len([load(round) for round in itertools.takewhile(
+                lambda _: time.time() < first + ticks, itertools.count())]),
+            [call_api, reload, backfill])
+        report("punctual", **dict(zip(["api_rounds", "reloads", "backfills"], rounds)),
+               **sink.close(ticks))
+
+
+if __name__ == "__main__":
+    for benchmark in (crowd, single, sustained, commands, scale, punctual):
+        if benchmark.__name__ in sys.argv[1:] or len(sys.argv) == 1:
+            with tempfile.TemporaryDirectory() as scratch:
+                benchmark(Path(scratch))

@@ -1,0 +1,92 @@
+"""What the benchmarks of the serving engine share."""
+import contextlib
+import json
+import re
+import subprocess
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+BUILD = Path(__file__).resolve().parent.parent / "build"
+BINARY = BUILD / "cronwright"
+
+
+def report(name: str, **figures: Any) -> None:
+    print(json.dumps({"benchmark": name, **figures}), flush=True)
+
+
+def instant(second: float) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(second))
+
+
+def sleep_until(second: float) -> None:
+    time.sleep(max(0, second - time.time()))
+
+
+def percentile(values: list[float], share: float) -> float:
+    return round(sorted(values)[int(len(values) * share)], 2) if values else float("inf")
+
+
+def cronwright(*arguments: str | Path) -> str:
+    return subprocess.run([BINARY, *arguments], check=True, capture_output=True, text=True).stdout
+
+
+def records(store: str | Path, *arguments: str) -> list[dict[str, Any]]:
+    lines = cronwright("runs", *arguments, "--json", "--limit", "0", "--store", store).splitlines()
+    return [json.loads(line) for line in lines]
+
+
+@contextlib.contextmanager
+def running(*command: str | Path | int) -> Iterator[subprocess.Popen[bytes]]:
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL,
+                          stderr=subprocess.DEVNULL) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+def peak_mb(process: subprocess.Popen[bytes]) -> int:
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) // 1024
+
+
+def cpu_seconds(process: subprocess.Popen[bytes]) -> float:
+    threads = Path(f"/proc/{process.pid}/task").iterdir()
+    return sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads) / 1e9
+
+
+class Sink:
+    def __init__(self) -> None:
+        self.process = subprocess.Popen([BUILD / "sink"], stdin=subprocess.PIPE,
+                                        stdout=subprocess.PIPE, text=True)
+        assert self.process.stdout
+        self.url = f"http://127.0.0.1:{int(self.process.stdout.readline())}"
+
+    def project(self, flows: int, schedule: str, first: int, last: int) -> str:
+        """Flows that each POST their number and tick here."""
+        head = ("connectors: [{name: sink, type: http-client, "
+                f"settings: {{baseURL: '{self.url}'}}}}]\nflows:\n")
+        return head + "".join(f"""
+  - name: f{number}
+    schedule: "{schedule}"
+    startAt: {instant(first)}
+    endAt: {instant(last)}
+    process:
+      - type: rest
+        settings:
+          connector: sink
+          method: POST
+          path: /run
+          body: "{{}}"
+          query: {{flow: '{number}', tick: string(int(event.fireAt))}}""" for number in range(flows))
+
+    def close(self, expected: int) -> dict[str, float]:
+        """Lateness in milliseconds, and what did not arrive exactly once."""
+        arrivals = re.findall(r"flow=(\d+)&tick=(\d+) (\d+)", self.process.communicate()[0])
+        lateness = [int(arrived) / 1e3 - int(tick) * 1e3 for _, tick, arrived in arrivals]
+        distinct = len({(flow, tick) for flow, tick, _ in arrivals})
+        return {"p50_ms": percentile(lateness, 0.5), "p99_ms": percentile(lateness, 0.99),
+                "early": sum(late < 0 for late in lateness), "missing": expected - distinct,
+                "doubled": len(arrivals) - distinct}

@@ -1,0 +1,92 @@
+"""The manual, the examples and what the program prints about itself agree with the program."""
+import json
+import os
+import re
+import shlex
+import socket
+import subprocess
+
+import jsonschema
+import pytest
+import yaml
+
+from program import BINARY, ROOT
+
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+EXAMPLES = sorted((ROOT / "examples").glob("*.yaml"))
+
+
+def blocks(page, language):
+    return re.findall(rf"^ *```{language}\n(.*?)^ *```", page.read_text(), re.M | re.S)
+
+
+@pytest.mark.parametrize("name, page", [("settings", "reference.md"), ("commands", "commands.md")])
+def test_the_reference_is_current(cronwright, name, page):
+    assert cronwright("manual", name).stdout == (ROOT / "docs" / page).read_text(), (
+        f"run: build/cronwright manual {name} > docs/{page}")
+
+
+def test_every_example_passes_check_and_the_schema(cronwright):
+    schema = json.loads(cronwright("schema").stdout)
+    for example in EXAMPLES:
+        assert cronwright("check", example).stderr == "", example
+        jsonschema.validate(yaml.safe_load(example.read_text()), schema)
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate({"flows": [{"name": "a", "schedul": "@daily"}]}, schema)
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            linked = page.parent / target if target else page
+            assert linked.exists(), (page.name, target)
+            headings = anchor and re.findall(r"^#+ (.*)", linked.read_text(), re.M)
+            assert not anchor or anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+                                            for heading in headings], (page.name, anchor)
+    for page in PAGES[2:]:
+        assert f"(docs/{page.name})" in PAGES[0].read_text()
+
+
+def test_commands_in_the_manual_exist_with_their_options(cronwright):
+    lines = [line for page in PAGES for block in blocks(page, "(?:sh|console)")
+             for line in re.findall(r"(?:^|\$ |\| )cronwright ([a-z].*)", block, re.M)]
+    assert len(lines) > 50
+    for line in lines:
+        words = shlex.split(line.rstrip("\\"), comments=True)
+        words = words[:words.index("|")] if "|" in words else words
+        help = cronwright(words[0], "--help").stdout
+        assert f"Usage: cronwright {words[0]}" in help, line
+        if len(words) > 1 and re.search(rf"Commands:\n(?:.+\n)*?  {re.escape(words[1])} ", help):
+            help = cronwright(*words[:2], "--help").stdout
+        assert all(word in help for word in words if re.fullmatch("--[a-z-]+", word)), line
+
+
+def test_init_writes_a_project_that_works_and_overwrites_nothing(cronwright):
+    cronwright("init", "my jobs", env={"TZ": "Asia/Tokyo"})
+    result = cronwright("check", "my jobs")
+    assert "my jobs/hello\n  Every minute, Asia/Tokyo" in result.stdout and result.stderr == ""
+    assert "hello from the tick of 20" in cronwright("run", "my jobs").stdout
+    assert "already" in cronwright("init", "my jobs", status=2).stderr
+
+
+@pytest.mark.parametrize("typed, offered", [
+    ("sta", "status state"), ("secret s", "set"), ("backfill a --mi", "--missed"), ("check ", "")])
+def test_completion(typed, offered):
+    script = f"""source <({BINARY} completion bash)
+        COMP_WORDS=(cronwright {shlex.join(typed.split(" "))}) COMP_CWORD={typed.count(" ") + 1}
+        _cronwright_words; echo "${{COMPREPLY[*]}}" """
+    assert subprocess.check_output(["bash", "-c", script], text=True) == offered + "\n"
+
+
+def test_systemd_hears_of_readiness_life_and_the_stop(cronwright):
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+        name = f"cronwright-test-{os.getpid()}"
+        systemd.bind("\0" + name)
+        systemd.settimeout(60)
+        server = cronwright.serve(cronwright.write("flows: [{name: a, run: env}]"), wait=False,
+                                  env={"NOTIFY_SOCKET": "@" + name, "WATCHDOG_USEC": "2000000"})
+        assert [systemd.recv(100) for _ in range(2)] == [b"READY=1\nWATCHDOG=1"] * 2
+        assert "NOTIFY_SOCKET" not in cronwright("trigger", "a", "--wait").stdout
+        server.stop()
+        while systemd.recv(100) != b"STOPPING=1":
+            pass
