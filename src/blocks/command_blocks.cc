@@ -82,11 +82,13 @@ class CommandBlock : public Block {
   virtual io::Task<Status> Complete(Command& command, const Frame& frame) const = 0;
 
   Command Describe(const Run& run) const {
-    return {.environment = {{"CRONWRIGHT_FLOW", run.project().name + "/" + run.flow().name},
-                            {"CRONWRIGHT_RUN_ID", run.id()},
-                            {"CRONWRIGHT_FIRE_AT", WriteInstant(run.fire_at())}},
-            .directory = PathFrom(run.project().files.directory, directory_),
-            .user = user_};
+    const bool from_home = directory_ == "~" || directory_.starts_with("~/");
+    return {
+        .environment = {{"CRONWRIGHT_FLOW", run.project().name + "/" + run.flow().name},
+                        {"CRONWRIGHT_RUN_ID", run.id()},
+                        {"CRONWRIGHT_FIRE_AT", WriteInstant(run.fire_at())}},
+        .directory = from_home ? directory_ : PathFrom(run.project().files.directory, directory_),
+        .user = user_};
   }
 
   std::optional<expr::Program> input_;
@@ -173,7 +175,8 @@ std::vector<SettingSpec> WithCommonSettings(std::vector<SettingSpec> settings) {
       {{.name = "stdin",
         .kind = kExpr,
         .doc = "Standard input: text as it is, anything else as JSON."},
-       {.name = "workDir", .doc = "Where to start. Without it: the project's directory."},
+       {.name = "workDir",
+        .doc = "Where to start; `~` is its `HOME`. Without it: the project's directory."},
        {.name = "osUser", .doc = "The Unix account to run as. The engine must be run by root."},
        {.name = "onExit",
         .fallback = "fail",

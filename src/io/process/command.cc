@@ -41,6 +41,14 @@ Status AdoptAccount(const std::string& user, Launch& launch, Environment& enviro
   return OkStatus();
 }
 
+// As with cron and login, an account with no home, such as `nobody`, still gets to run.
+StatusOr<std::string> FromHome(std::string_view directory, const Environment& environment) {
+  const auto set = environment.find("HOME");
+  const char* home = set != environment.end() ? set->second.c_str() : std::getenv("HOME");
+  if (directory == "~" && (!home || access(home, F_OK) != 0)) return "/";
+  return fmt::format("{}{}", home ? home : "", directory.substr(1));
+}
+
 Status CheckString(std::string_view text, std::string_view what) {
   if (text.find('\0') != std::string_view::npos) return Failure("{} holds a NUL byte", what);
   if (text.size() < kMaxStringBytes) return OkStatus();
@@ -53,6 +61,10 @@ Task<StatusOr<std::string>> EncodeLaunch(const Command& command) {
   if (!command.user.empty()) {
     CO_RETURN_IF_ERROR(
         co_await Offload([&] { return AdoptAccount(command.user, launch, environment); }));
+  }
+  if (launch.directory.starts_with('~')) {
+    CO_ASSIGN_OR_RETURN(launch.directory,
+                        co_await Offload([&] { return FromHome(command.directory, environment); }));
   }
   CO_RETURN_IF_ERROR(CheckString(launch.directory, "the directory"));
   for (const std::string& argument : launch.arguments) {

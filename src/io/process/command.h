@@ -16,6 +16,7 @@ struct Command {
   std::vector<std::string> arguments;
   /// Set on top of the engine's environment.
   std::map<std::string, std::string, std::less<>> environment;
+  /// Absolute, or from `~`, which is the HOME that the command gets.
   std::string directory;
   /// The account to run as; empty for the engine's.
   std::string user;
