@@ -125,6 +125,9 @@ class Cronwright:
         """Writes a flow file and gives it a test run."""
         return self("run", self.write(text), *arguments, **options)
 
+    def set_secret(self, name, value, project="jobs", *arguments, **options):
+        return self("secret", "set", name, "--project", project, *arguments, input=value, **options)
+
     def serve(self, *arguments, env=None, wait=True, prefix=(), listen="off"):
         """Starts a server, and unless told otherwise waits until the store knows of it."""
         command = [*prefix, BINARY, "serve", *map(str, arguments)]

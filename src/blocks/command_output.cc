@@ -51,7 +51,7 @@ void CommandOutput::Finish() {
 std::string CommandOutput::Text() const { return ToValidUtf8(head_); }
 
 std::string CommandOutput::Tail() const {
-  const std::string masked = run_.Mask(tail_);
+  const std::string masked = run_.Mask(total_ > tail_.size() ? "…" + tail_ : tail_);
   const std::string_view text = Trim(masked);
   if (text.size() <= kShownTailBytes) return ToValidUtf8(std::string(text));
   return "…" + ToValidUtf8(std::string(text.substr(text.size() - kShownTailBytes)));

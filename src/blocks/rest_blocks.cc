@@ -109,7 +109,7 @@ class RestBlock : public Block {
     if (!headers_variable_.empty()) frame.SetVariable(headers_variable_, HeadersOf(response));
     if (response.status < 400 || !fails_on_error_) return OkStatus();
     // Masked before it is shortened, since a part of a secret would not be recognised.
-    const std::string start = frame.run->Mask(std::string_view(response.body).substr(0, 16 << 10));
+    const std::string start = frame.run->Mask(Abbreviate(response.body, 16 << 10));
     return Failure("{}: {}", request.Describe(), http::DescribeAnswer(response.status, start));
   }
 

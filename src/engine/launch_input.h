@@ -6,7 +6,8 @@
 
 namespace cronwright::engine {
 
-/// A record's input as a Launch has it. An alert's body gains the id and the last log lines of the
+/// A record's input as a Launch has it; `{error}` if it cannot be decrypted, which fails the run.
+/// An alert's body gains the id and the last log lines of the
 /// run that it is about.
 expr::Value LaunchInputOf(store::Database& database, const Record& record);
 

@@ -4,31 +4,79 @@
 #include <set>
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/escaping.h>
 #include <absl/strings/str_replace.h>
-#include <fmt/core.h>
 
 #include "base/text.h"
-#include "expr/json.h"
+#include "runner/unescaped.h"
 
 namespace cronwright::runner {
 namespace {
 
-// A line of a secret is masked on its own only if it is more than a bracket or a short word.
-constexpr size_t kMinLineSize = 6;
+using expr::Value;
+using Spans = std::vector<std::pair<size_t, size_t>>;
 
-std::string JsonEscaped(std::string_view text) {
-  std::string quoted;
-  expr::AppendJsonString(text, quoted);
-  return quoted.substr(1, quoted.size() - 2);
+constexpr size_t kNowhere = std::string_view::npos;
+constexpr std::string_view kEllipsis = "…";
+// How much of a secret must stand beside an ellipsis to count as the rest of it.
+constexpr size_t kMinCutSize = 4;
+// A cut may fall within an escape, and leave that much of it.
+constexpr size_t kMaxCutEscape = 11;
+constexpr size_t kMinBase64Size = 8;
+
+// A part of a secret is masked on its own only if it is more than a bracket.
+void AddPart(std::string_view part, std::set<std::string>& forms) {
+  constexpr size_t kMinPunctuation = 6;
+  part = Trim(part);
+  const size_t letters = std::ranges::count_if(part, absl::ascii_isalnum);
+  if (letters >= Masker::kMinSize || part.size() >= kMinPunctuation) forms.emplace(part);
 }
 
-std::string UrlEscaped(std::string_view text, std::string_view unescaped) {
-  std::string escaped;
-  for (char c : text) {
-    const bool plain = absl::ascii_isalnum(c) || unescaped.find(c) != std::string_view::npos;
-    escaped += plain ? std::string(1, c) : fmt::format("%{:02X}", static_cast<unsigned char>(c));
+// The digits that depend on the secret alone, for each place that it can have in a group of three.
+void AddBase64(const std::string& secret, std::set<std::string>& forms) {
+  for (size_t shift = 0; shift < 3; ++shift) {
+    const std::string digits = absl::Base64Escape(std::string(shift, ' ') + secret);
+    const size_t first = (shift * 4 + 2) / 3;
+    const size_t size = (shift + secret.size()) * 4 / 3 - first;
+    if (size >= kMinBase64Size) forms.insert(digits.substr(first, size));
   }
-  return escaped;
+}
+
+// Of `scheme://user:password@host`; otherwise empty.
+std::string_view PasswordOf(std::string_view url) {
+  const size_t authority = url.find("://");
+  if (authority == kNowhere) return {};
+  url.remove_prefix(authority + 3);
+  url = url.substr(0, url.find('/'));
+  const size_t colon = url.find(':');
+  const size_t at = url.rfind('@');
+  return at != kNowhere && colon < at ? url.substr(colon + 1, at - colon - 1) : "";
+}
+
+void FindBeginnings(std::string_view text, std::string_view form, Spans& found) {
+  const std::string_view start = form.substr(0, kMinCutSize);
+  for (size_t at = text.find(start); at != kNowhere;) {
+    const size_t end = std::ranges::mismatch(text.substr(at), form).in1 - text.begin();
+    const size_t gap = text.substr(end, kMaxCutEscape + kEllipsis.size()).find(kEllipsis);
+    if (gap == 0 || (gap != kNowhere && (text[end] == '%' || text[end] == '\\'))) {
+      found.emplace_back(at, end + gap);
+    }
+    at = text.find(start, end);
+  }
+}
+
+void FindEndings(std::string_view text, std::string_view form, Spans& found) {
+  for (size_t at = text.find(kEllipsis); at != kNowhere; at = text.find(kEllipsis, at + 1)) {
+    const size_t begin = at + kEllipsis.size();
+    const std::string_view rest = text.substr(begin);
+    if (rest.size() < kMinCutSize) return;
+    const std::string_view start = rest.substr(0, kMinCutSize);
+    for (size_t cut = form.find(start); cut != kNowhere; cut = form.find(start, cut + 1)) {
+      if (!rest.starts_with(form.substr(cut))) continue;
+      found.emplace_back(begin, begin + form.size() - cut);
+      break;
+    }
+  }
 }
 
 }  // namespace
@@ -37,26 +85,43 @@ Masker::Masker(const std::vector<std::string>& secrets) {
   std::set<std::string> forms;
   for (const std::string& secret : secrets) {
     if (secret.size() < kMinSize) continue;
-    const std::string in_query = UrlEscaped(secret, "-._~");
-    forms.insert({secret, JsonEscaped(secret), JsonEscaped(JsonEscaped(secret)), in_query,
-                  absl::StrReplaceAll(in_query, {{"%20", "+"}}),
-                  UrlEscaped(secret, "-._~!$&'()*+,;=:@/")});
-    for (std::string_view line : Split(secret, '\n')) {
-      if (Trim(line).size() >= kMinLineSize) forms.emplace(Trim(line));
-    }
+    forms.insert({secret, absl::StrReplaceAll(secret, {{" ", "+"}})});
+    for (std::string_view line : Split(secret, '\n')) AddPart(line, forms);
+    AddPart(PasswordOf(secret), forms);
+    // A URL ends there.
+    AddPart(std::string_view(secret).substr(0, secret.find('#')), forms);
+    AddBase64(secret, forms);
   }
   forms_.assign(forms.begin(), forms.end());
 }
 
-// Marks first and replaces afterwards, so that secrets which overlap leave no part of either.
-std::string Masker::Mask(std::string_view text) const {
-  std::vector<std::pair<size_t, size_t>> hidden;
+Spans Masker::Find(std::string_view text, int layers) const {
+  Spans found;
+  if (forms_.empty()) return found;
+  const bool is_cut = text.find(kEllipsis) != kNowhere;
   for (const std::string& form : forms_) {
-    for (size_t at = text.find(form); at != std::string_view::npos;
-         at = text.find(form, at + form.size())) {
-      hidden.emplace_back(at, at + form.size());
+    for (size_t at = text.find(form); at != kNowhere; at = text.find(form, at + form.size())) {
+      found.emplace_back(at, at + form.size());
+    }
+    if (!is_cut || form.size() <= kMinCutSize) continue;
+    FindBeginnings(text, form, found);
+    FindEndings(text, form, found);
+  }
+  if (layers == 0) return found;
+  // Programs differ in which characters they escape, so the text is undone, not the secret redone.
+  for (const char mark : {'\\', '%'}) {
+    const Unescaped plain(text, mark);
+    if (!plain.differs()) continue;
+    for (const auto& [begin, end] : Find(plain.text(), layers - 1)) {
+      found.emplace_back(plain.SourceOf(begin), plain.SourceOf(end));
     }
   }
+  return found;
+}
+
+// Marks first and replaces afterwards, so that secrets which overlap leave no part of either.
+std::string Masker::Mask(std::string_view text) const {
+  Spans hidden = Find(text);
   std::ranges::sort(hidden);
   std::string masked;
   size_t done = 0;
@@ -65,6 +130,20 @@ std::string Masker::Mask(std::string_view text) const {
     done = std::max(done, end);
   }
   return masked.append(text.substr(done));
+}
+
+Value Masker::MaskWithin(const Value& value) const {
+  if (value.is_string()) return Value::String(Mask(value.AsString()));
+  if (value.is_list()) {
+    std::vector<Value> items;
+    items.reserve(value.AsList().size());
+    for (const Value& item : value.AsList()) items.push_back(MaskWithin(item));
+    return Value::List(std::move(items));
+  }
+  if (!value.is_map()) return value;
+  Value map = Value::Map();
+  for (const auto& [key, item] : value.AsMap()) map.Set(MaskWithin(key), MaskWithin(item));
+  return map;
 }
 
 }  // namespace cronwright::runner

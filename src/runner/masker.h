@@ -2,11 +2,15 @@
 
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
+
+#include "expr/value.h"
 
 namespace cronwright::runner {
 
-/// Hides secrets in text: as they are, escaped for JSON or a URL, and line by line. Immutable.
+/// Hides secrets in text: as they are, escaped for JSON or a URL, in base64, line by line, and cut
+/// short at an ellipsis. Immutable.
 class Masker {
  public:
   /// Anything shorter would turn up everywhere, and its mask would give it away.
@@ -15,8 +19,17 @@ class Masker {
   explicit Masker(const std::vector<std::string>& secrets);
 
   std::string Mask(std::string_view text) const;
+  bool Finds(std::string_view text) const { return !Find(text).empty(); }
+
+  /// Masks every string and key within `value`.
+  expr::Value MaskWithin(const expr::Value& value) const;
 
  private:
+  using Spans = std::vector<std::pair<size_t, size_t>>;
+
+  /// Looks in `text`, and in what up to `layers` rounds of unescaping make of it.
+  Spans Find(std::string_view text, int layers = 3) const;
+
   std::vector<std::string> forms_;
 };
 

@@ -15,6 +15,21 @@ TEST(MaskerTest, HidesEachFormOfASecret) {
   }
 }
 
+TEST(MaskerTest, HidesWhatOtherProgramsMakeOfASecret) {
+  const Masker masker({"Zoë/😀 \"key\"", "postgres://app:hunter2@db/app", "0123456789"});
+  const std::pair<const char*, const char*> kCases[] = {
+      {R"(<Zo\u00eb\/\ud83d\ude00 \"key\">)", "<***>"},
+      {R"(\n<Zoë/😀 \\\"key\\\">\n)", R"(\n<***>\n)"},
+      {"%41=Zo%c3%ab/%F0%9F%98%80+%22key%22&%42", "%41=***&%42"},
+      {"Zo%25C3%25AB%252F%25F0%259F%2598%2580%2520%2522key%2522", "***"},
+      {"password hunter2 refused", "password *** refused"},
+      {"Basic dXNlcjowMTIzNDU2Nzg5", "Basic dXNlcjo***"},
+      {"got 012345… and …56789!", "got ***… and …***!"},
+      {"got Zo%C3%AB%2F%F0%9…", "got ***…"},
+      {R"(0123 is 100% \ud83d \u12 %4 fine…\)", R"(0123 is 100% \ud83d \u12 %4 fine…\)"}};
+  for (const auto& [text, masked] : kCases) EXPECT_EQ(masker.Mask(text), masked);
+}
+
 TEST(MaskerTest, LeavesNoPartOfSecretsThatOverlap) {
   EXPECT_EQ(Masker({"abcdef", "defghi", "x"}).Mask("x abcdefghi abcdef"), "x *** ***");
 }

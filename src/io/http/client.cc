@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <absl/strings/str_replace.h>
+
 #include "base/text.h"
 #include "io/event_loop.h"
 #include "io/http/oauth.h"
@@ -52,6 +54,12 @@ Duration Backoff(const Response& refusal, int64_t attempt) {
       .value_or(kFirstBackoff * (1 << std::min<int64_t>(attempt - 1, 20)));
 }
 
+// A refusal may quote the token, and nobody but this client knows it to mask it.
+void HideToken(std::string_view authorization, std::string& body) {
+  const std::string_view token = authorization.substr(authorization.find(' ') + 1);
+  absl::StrReplaceAll({{ToAbsl(token), "***"}}, &body);
+}
+
 }  // namespace
 
 struct Client::State {
@@ -89,6 +97,7 @@ struct Client::State {
       if (!authorization.ok()) co_return Annotate(authorization.status(), request.Describe());
       CO_RETURN_IF_ERROR(request.headers.Add("Authorization", *authorization));
       StatusOr<Response> response = co_await SendAndFollow(request, cancellation);
+      if (response.ok() && response->status >= 400) HideToken(*authorization, response->body);
       if (!response.ok() || response->status != 401) co_return response;
       token.Forget(*authorization);
       if (!spare) co_return response;
