@@ -1,5 +1,6 @@
 # Every morning: fetches yesterday's sales, puts them in a workbook and mails it.
 #
+#   cronwright secret set smtp-password --project daily-report
 #   cronwright run examples/daily-report.yaml --dry-run
 service: {name: daily-report, timezone: Europe/Berlin}
 
@@ -7,7 +8,6 @@ env:
   - {name: SALES_URL, default: "http://127.0.0.1:9000"}
   - {name: SMTP_HOST, default: 127.0.0.1}
   - {name: SMTP_PORT, default: "587"}
-  - {name: SMTP_PASSWORD, default: example-password}
   - {name: REPORT_TO, default: "Sales <sales@example.com>"}
 
 connectors:
@@ -22,7 +22,7 @@ connectors:
       host: ${SMTP_HOST}
       port: ${SMTP_PORT}
       username: reports
-      password: ${SMTP_PASSWORD}
+      password: {secret: smtp-password}
 
 flows:
   - name: report

@@ -17,6 +17,7 @@ connectors:
   - name: warehouse
     type: database
     settings:
+      # For a URL with a password, write {secret: NAME} here.
       dsn: ${DATABASE_URL}
 
 flows:

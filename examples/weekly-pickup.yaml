@@ -1,14 +1,14 @@
 # Every Monday: collects new stock lists from two suppliers, one on FTP and one on SFTP, reads
 # them, and moves them to an archive.
 #
+#   cronwright secret set ftp-password --project weekly-pickup
+#   cronwright secret set sftp-key --project weekly-pickup < id_ed25519
 #   cronwright run examples/weekly-pickup.yaml --dry-run
 service: {name: weekly-pickup, timezone: UTC}
 
 env:
   - {name: FTP_URL, default: "ftp://127.0.0.1:2121/outbox"}
-  - {name: FTP_PASSWORD, default: example-password}
   - {name: SFTP_URL, default: "sftp://reports@127.0.0.1:2222/~/outbox"}
-  - {name: SFTP_KEY, default: id_ed25519}
   # Make it with `ssh-keyscan -p PORT HOST`, and have the supplier confirm the key.
   - {name: SFTP_KNOWN_HOSTS, default: known_hosts}
 
@@ -19,12 +19,12 @@ connectors:
       # Add `tls: explicit` if the server offers it: plain FTP is not encrypted.
       url: ${FTP_URL}
       username: reports
-      password: ${FTP_PASSWORD}
+      password: {secret: ftp-password}
   - name: south
     type: ftp
     settings:
       url: ${SFTP_URL}
-      privateKey: ${SFTP_KEY}
+      privateKey: {secret: sftp-key}
       knownHosts: ${SFTP_KNOWN_HOSTS}
 
 flows:

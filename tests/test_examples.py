@@ -31,9 +31,9 @@ def test_daily_report(cronwright, example):
         with open(path) as file:
             text = file.read().replace("      username:", f"      caFile: {smtp.certificate}\n"
                                                           "      username:")
+        cronwright.set_secret("smtp-password", PASSWORD, "daily-report")
         cronwright.run(text, "--at", "2027-03-15T06:00:00Z", env={
-            "SALES_URL": api.url, "SMTP_HOST": HOST, "SMTP_PORT": str(smtp.port),
-            "SMTP_PASSWORD": PASSWORD})
+            "SALES_URL": api.url, "SMTP_HOST": HOST, "SMTP_PORT": str(smtp.port)})
     assert api.requests[0].target == "/sales?day=2027-03-14"
     [mail] = smtp.mails
     assert mail.recipients == ["sales@example.com"]
@@ -66,8 +66,10 @@ def test_hourly_sync_keeps_its_cursor_across_a_restart(cronwright, example, post
 def test_weekly_pickup_takes_only_what_is_new(cronwright, example, tmp_path):
     path = example("weekly-pickup")
     with Ftp() as north, Sftp() as south:
-        env = {"FTP_URL": north.url, "FTP_PASSWORD": PASSWORD, "SFTP_URL": south.url,
-               "SFTP_KEY": str(south.private_key), "SFTP_KNOWN_HOSTS": str(south.known_hosts)}
+        cronwright.set_secret("ftp-password", PASSWORD, "weekly-pickup")
+        cronwright.set_secret("sftp-key", south.private_key.read_text(), "weekly-pickup")
+        env = {"FTP_URL": north.url, "SFTP_URL": south.url,
+               "SFTP_KNOWN_HOSTS": str(south.known_hosts)}
         (north.root / "week 1.csv").write_text("article,stock\nA,1\nB,2\n")
         (north.root / "readme.txt").write_text("not wanted")
         (south.root / "Süd.CSV").write_text("Bestand\n\nArtikel;Preis\nA;1,50\n")
