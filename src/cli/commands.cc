@@ -22,7 +22,7 @@ const Command& Program() {
               HistoryCommands(),
               ControlCommands(),
               AccessCommands(),
-              {BackfillCommand(), StateCommand(), StoreCommand()},
+              {BackfillCommand(), StateCommand(), StoreCommand(), ImportCommand()},
               ManualCommands()}) {
           commands.insert(commands.end(), group.begin(), group.end());
         }

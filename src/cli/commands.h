@@ -23,6 +23,7 @@ Command BackfillCommand();
 Command StateCommand();
 Command StoreCommand();
 Command SecretCommand();
+Command ImportCommand();
 std::vector<Command> AccessCommands();
 std::vector<Command> DeployCommands();
 std::vector<Command> ControlCommands();

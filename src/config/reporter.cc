@@ -93,6 +93,8 @@ void Reporter::Error(const Node& at, const Status& status) {
 
 void Reporter::Error(TextError error) { Record(Severity::kError, std::move(error)); }
 
+void Reporter::Warn(TextError error) { Record(Severity::kWarning, std::move(error)); }
+
 void Reporter::Add(Diagnostic diagnostic) {
   if (diagnostic.severity == Severity::kError) ++failures_;
   if (unplaced_.size() < kMaxDiagnostics) unplaced_.push_back(std::move(diagnostic));

@@ -43,6 +43,7 @@ class Reporter {
   void Error(const Node& at, const Status& status);
   /// The offset of `error` is a position.
   void Error(TextError error);
+  void Warn(TextError error);
   /// For a diagnostic that has no position, and so no excerpt.
   void Add(Diagnostic diagnostic);
 

@@ -1,0 +1,46 @@
+#include <cstdint>
+#include <cstdlib>
+
+#include "base/utf8.h"
+#include "config/crontab/crontab.h"
+#include "config/crontab/reader.h"
+#include "yaml/document.h"
+
+namespace {
+
+using namespace cronwright;
+
+void Require(bool holds) {
+  if (!holds) std::abort();
+}
+
+// Any text gives either errors, or valid YAML from which every command comes back unchanged.
+void Import(std::string_view text, bool system) {
+  const config::CrontabOptions options{.file = "cron", .system = system, .timezone = "Europe/Oslo"};
+  const config::ImportedCrontab imported = config::ImportCrontab(text, options);
+  bool has_error = false;
+  for (const config::Diagnostic& diagnostic : imported.diagnostics) {
+    has_error = has_error || diagnostic.severity == config::Severity::kError;
+    Require(IsValidUtf8(diagnostic.excerpt + diagnostic.message));
+  }
+  Require(has_error == imported.yaml.empty());
+  if (has_error) return;
+
+  const yaml::Document document = yaml::Parse(imported.yaml, 0);
+  Require(document.errors.empty() && document.root);
+  const auto flows = document.root->Find("flows")->items();
+  const config::crontab::Table table = config::crontab::Read(WithoutBom(text), options);
+  Require(flows.size() == table.jobs.size() + table.mails.size());
+  for (size_t i = 0; i < table.jobs.size(); ++i) {
+    Require(flows[i].Find("run")->Find("command")->text() == table.jobs[i].command);
+  }
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  const std::string text(reinterpret_cast<const char*>(data), size);
+  Import(text, /*system=*/false);
+  Import("* * * * * " + text, /*system=*/true);
+  return 0;
+}

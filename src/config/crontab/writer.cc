@@ -1,0 +1,150 @@
+// Written by hand because libyaml's emitter cannot write comments.
+
+#include "config/crontab/writer.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
+
+#include "base/text.h"
+#include "base/utf8.h"
+#include "expr/json.h"
+
+namespace cronwright::config::crontab {
+namespace {
+
+constexpr char kHeading[] =
+    R"(# Imported from a crontab. Switch that one off when you serve this, or every job runs twice.
+
+service:
+  timezone: {}
+defaults:
+  dialect: vixie  # cron's rule for the two day fields
+  catchUp: false  # like cron, pass over what fell due while the engine was down
+)";
+
+constexpr char kMailFlow[] = R"(
+  # MAILTO. Cron mailed whatever a job printed. This mails when a job starts to fail, is missed or
+  # is interrupted, and when it recovers. `cronwright logs` has the output of every run.
+  - name: {}
+    run:
+      command: PATH="$PATH:/usr/sbin:/usr/lib" sendmail -i -t
+      stdin: |-
+        {} +
+        "Subject: " + body.flow + " " + body.cause + "\n" +
+        "MIME-Version: 1.0\nContent-Type: text/plain; charset=UTF-8\n\n" +
+        body.summary + "\n\n" + body.logs.join("\n") + "\n"
+)";
+
+// Whether YAML takes the character as it is, and as no line break.
+bool IsOrdinary(char32_t c) {
+  return (c >= ' ' && c < 0x7f) || c == '\t' ||
+         (c >= 0xa0 && c != 0x2028 && c != 0x2029 && c != 0xfeff && c != 0xfffe && c != 0xffff);
+}
+
+// Puts \uXXXX, which YAML and CEL both read, in place of all other characters.
+std::string Escaped(std::string_view text) {
+  std::string escaped;
+  while (!text.empty()) {
+    const CodePoint next = DecodeUtf8(text);
+    if (IsOrdinary(next.value)) {
+      AppendUtf8(next.value, escaped);
+    } else {
+      escaped += fmt::format("\\u{:04x}", static_cast<uint32_t>(next.value));
+    }
+    text.remove_prefix(next.size);
+  }
+  return escaped;
+}
+
+std::string DoubleQuoted(std::string_view text) {
+  std::string json;
+  expr::AppendJsonString(text, json);
+  return Escaped(json);
+}
+
+bool CanBePlain(std::string_view text) {
+  if (text.empty() || !(absl::ascii_isalpha(text[0]) || text[0] == '/' || text[0] == '$')) {
+    return false;
+  }
+  for (std::string_view word : {"null", "true", "false", "yes", "no", "on", "off", "y", "n"}) {
+    if (EqualsIgnoreCase(text, word)) return false;
+  }
+  for (std::string_view mark : {": ", " #", "\t"}) {
+    if (text.find(mark) != std::string_view::npos) return false;
+  }
+  return text.back() != ':' && text.back() != ' ';
+}
+
+std::string Scalar(std::string_view text) {
+  if (Escaped(text) != text) return DoubleQuoted(text);
+  if (CanBePlain(text)) return std::string(text);
+  return "'" + absl::StrReplaceAll(ToAbsl(text), {{"'", "''"}}) + "'";
+}
+
+// The loader would take `${NAME}` for a placeholder, even within an expression's string.
+std::string CelString(std::string_view text) {
+  return absl::StrReplaceAll(DoubleQuoted(text), {{"${", "$\\x7b"}});
+}
+
+std::string AnchorOf(size_t environment) {
+  return environment == 0 ? "cron" : fmt::format("cron-{}", environment + 1);
+}
+
+void WriteEnvironment(const Variables& variables, size_t index, std::string& out) {
+  out += fmt::format("x-{0}: &{0}\n  shell: {1}\n  workDir: \"~\"\n  env:\n", AnchorOf(index),
+                     Scalar(ValueOf(variables, "SHELL")));
+  for (const auto& [name, value] : variables) {
+    out += fmt::format("    {}: {}\n", Scalar(name), Scalar(CelString(value)));
+  }
+}
+
+void WriteComments(const std::vector<std::optional<std::string>>& comments, std::string& out) {
+  for (const std::optional<std::string>& comment : comments) {
+    if (comment) {
+      out += "  " + Escaped(Trim("#" + *comment)) + "\n";
+    } else if (!out.ends_with("\n\n") && !out.ends_with("flows:\n")) {
+      out += '\n';
+    }
+  }
+}
+
+void WriteJob(const Job& job, const Table& table, std::string& out) {
+  WriteComments(job.comments, out);
+  out += fmt::format("  - name: {}\n", Scalar(job.name));
+  if (const Timing& timing = job.timing; !timing.schedule.empty()) {
+    out += fmt::format("    schedule: {}\n", DoubleQuoted(timing.schedule));
+    if (!job.timezone.empty()) out += fmt::format("    timezone: {}\n", Scalar(job.timezone));
+    if (!timing.dst.empty()) out += fmt::format("    dst: {}\n", timing.dst);
+    if (!timing.active) out += "    active: false\n";
+  }
+  if (job.mail) out += fmt::format("    alert: {}\n", table.mails[*job.mail].flow);
+  out += fmt::format("    run:\n      <<: *{}\n", AnchorOf(job.environment));
+  if (!job.user.empty()) out += fmt::format("      osUser: {}\n", Scalar(job.user));
+  out += fmt::format("      command: {}\n", Scalar(job.command));
+  if (!job.input.empty()) out += fmt::format("      stdin: {}\n", Scalar(CelString(job.input)));
+}
+
+}  // namespace
+
+std::string Write(const Table& table, const std::string& timezone) {
+  std::string out = fmt::format(kHeading, Scalar(timezone));
+  if (!table.environments.empty()) {
+    out +=
+        "\n# How cron started commands. Each value under `env` is an expression, hence its "
+        "quotes.\n";
+  }
+  for (size_t i = 0; i < table.environments.size(); ++i) {
+    WriteEnvironment(table.environments[i], i, out);
+  }
+  out += table.jobs.empty() ? "\nflows: []\n" : "\nflows:\n";
+  for (const Job& job : table.jobs) WriteJob(job, table, out);
+  WriteComments(table.last_comments, out);
+  if (out.ends_with("\n\n")) out.pop_back();
+  for (const Mail& mail : table.mails) {
+    const std::string from = mail.from.empty() ? "" : "From: " + mail.from + "\n";
+    out += fmt::format(kMailFlow, mail.flow, CelString(from + "To: " + mail.to + "\n"));
+  }
+  return out;
+}
+
+}  // namespace cronwright::config::crontab
