@@ -142,7 +142,8 @@ def test_what_is_private_is_refused_to_cron_and_given_through_run_as(keyed):
         flows:
           - {name: plain, run: "true"}
           - {name: as-cron, schedule: "* * * * * *", process: *work}
-          - {name: as-alice, schedule: "* * * * * *", runAs: {withSecret: alice-key}, process: *work}
+          - {name: as-alice, schedule: "* * * * * *", runAs: {withSecret: alice-key},
+             process: *work}
     """
     keyed.serve(keyed.write(flows))
 

@@ -154,7 +154,8 @@ def test_a_command_in_another_encoding_is_refused(cronwright, encoding):
 
 
 def test_mailto_becomes_an_alert_that_sends_mail(cronwright):
-    sendmail = cronwright.write('#!/bin/sh\n{ echo "$@"; cat; } > draft; mv draft ../mail', "bin/sendmail")
+    sendmail = cronwright.write('#!/bin/sh\n{ echo "$@"; cat; } > draft; mv draft ../mail',
+                                "bin/sendmail")
     sendmail.chmod(0o755)
     flows = flows_of(cronwright, "MAILFROM=cron@example.com\nMAILTO=ops@example.com,root\n"
                                  '@yearly ls /no/such\nMAILTO=""\n@yearly false')

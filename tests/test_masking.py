@@ -35,8 +35,8 @@ def connectors(api, issuer):
     return [client("bearer", type="bearer", token=token),
             client("basic", type="basic", username="user", password=token),
             client("oauth", type="oauth2", tokenURL=issuer, clientID="id", clientSecret=token),
-            *({"name": form, "type": "logger", "settings": {"output": f"{form}.log", "format": form}}
-              for form in ["text", "json"])]
+            *({"name": form, "type": "logger",
+               "settings": {"output": f"{form}.log", "format": form}} for form in ["text", "json"])]
 
 
 def uses(api):
@@ -51,7 +51,8 @@ def uses(api):
         set_var("n", "fromJson(vars.s)"), set_var("n", "timestamp(vars.s)"),
         set_var("n", '"".matches("(" + vars.s)'),
         *(set_var("n", f"int({json.dumps('.' * size)} + vars.s)") for size in range(10, 210, 10)),
-        shell('printf %s "$S" | head -c 9; sleep 0.1; printf %s "$S" | tail -c +10; cat escaped.txt'),
+        shell('printf %s "$S" | head -c 9; sleep 0.1; printf %s "$S" | tail -c +10'),
+        shell("cat escaped.txt"),
         shell('echo "$S" >&2; exit 1'),
         shell('for i in $(seq 300); do printf %s "$T$T$T$T$T$T$T$T"; done >&2; exit 1',
               maxOutputBytes=100),
@@ -59,7 +60,8 @@ def uses(api):
         block("rest", url=f'"{api}/" + vars.s + "?q=" + vars.s', method="POST", body="body"),
         block("rest", url=json.dumps("." * 190) + " + vars.s"),
         block("rest", url=f'"{api}"', headers={"X-Key": "vars.s"}),
-        *(block("rest", connector=name, query={"q": READ}) for name in ["bearer", "basic", "oauth"]),
+        *(block("rest", connector=name, query={"q": READ})
+          for name in ["bearer", "basic", "oauth"]),
         block("file-read", path="vars.s"),
         block("file-read", path=json.dumps("x" * 50) + " + vars.s + " + json.dumps("x" * 5000)),
         block("object-write", key="vars.s", value='{vars.s: [vars.s, body]}'),
@@ -88,7 +90,8 @@ def test_no_secret_is_left_anywhere(on_each_store, request, monkeypatch):
             HttpServer() as chat:
         tried = [block("handle-errors", process=[use],
                        error=[block("log", message="vars.error.message")]) for use in uses(api.url)]
-        path = cronwright.write(json.dumps({"connectors": connectors(api.url, issuer.url), "flows": [
+        clients = connectors(api.url, issuer.url)
+        path = cronwright.write(json.dumps({"connectors": clients, "flows": [
             {"name": "main", "alert": "tell", "process": [*tried, block("fail", message=READ)]},
             {"name": "given", "process": [
                 block("log"), block("file-write", path='"given"', content="body + vars.v")]},
