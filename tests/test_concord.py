@@ -380,7 +380,8 @@ def test_http(cronwright):
 
 def test_http_in_v1_and_its_timeout(cronwright):
     release = threading.Event()
-    with HttpServer(answer(b"one"), answer(b"two", 500), lambda _: answer(release.wait())) as server:
+    with HttpServer(answer(b"one"), answer(b"two", 500),
+                    lambda _: answer(release.wait())) as server:
         assert run(cronwright, steps(
             {"task": "http", "in": {"url": server.url}},
             {"task": "http", "in": {"url": server.url, "out": "second"}},
@@ -397,7 +398,8 @@ def test_smtp(cronwright):
     mail = {"from": "a@example.com", "to": "b@example.com, c@example.com", "subject": "${1 + 1}"}
     with Smtp("none") as server:
         file = steps(
-            {"set": {"names": ["x", "&"], "smtpParams": {"host": "127.0.0.1", "port": server.port}}},
+            {"set": {"names": ["x", "&"],
+                     "smtpParams": {"host": "127.0.0.1", "port": server.port}}},
             *({"task": "smtp", "in": {"mail": mail | more}} for more in [
                 {"message": "hello", "bcc": ["d@example.com"], "attachments": ["table.csv"]},
                 {"template": "mail.mustache"}, {"template": "mail.html"}]))
@@ -418,7 +420,8 @@ def test_a_directory_and_a_profile_that_replaces_a_flow(cronwright):
         profiles:
           loud: {flows: {greet: [log: HELLO]}}
         """), "app/.concord.yml")
-    cronwright.write("flows: {greet: [log: hello], default: [log: no]}", "app/concord/a.concord.yml")
+    cronwright.write("flows: {greet: [log: hello], default: [log: no]}",
+                     "app/concord/a.concord.yml")
     cronwright.write("flows: {deep: [log: deep]}", "app/concord/sub/b.concord.yml")
     for name in "app/concord/data.yml", "app/compose.yml":
         cronwright.write("not: concord", name)
@@ -435,7 +438,8 @@ def test_files_with_no_root_stand_on_their_own(cronwright):
         cronwright.write(json.dumps({
             "configuration": {"arguments": {"name": name}},
             "flows": {"tick": ["say"], "say": [{"log": name + "${name}"}]},
-            "triggers": [{"cron": {"spec": "0 0 * * *", "entryPoint": "tick"}}]}), f"app/{name}.yml")
+            "triggers": [{"cron": {"spec": "0 0 * * *", "entryPoint": "tick"}}]}),
+            f"app/{name}.yml")
     assert [logged(cronwright("run", "app", "--source", source).stdout)
             for source in ("cron-1", "cron-2")] == [["aa"], ["bb"]]
     cronwright.write("flows: [{name: native, run: 'true'}]", "app/c.yml")
@@ -479,6 +483,8 @@ def test_all_that_we_do_not_run_is_reported_at_once(cronwright):
           - cron: {spec: "61 * * * *", entryPoint: nowhere, timezone: Mars/Olympus}
           - github: {entryPoint: default}
         """)
+    for step in 'log:"${a}"', "log:\u00a0hello":
+        assert "ordinary space" in errors(cronwright, "flows:\n  a:\n    - " + step)
     assert "put the step in quotes" in errors(cronwright, "flows:\n  a:\n    - ${b ? c : d}")
     for place, words in [
             ("1:1", '"imports" is not supported'), ("2:33", "ISO 8601"),

@@ -101,9 +101,12 @@ std::string StepReader::ReadShortForm(const Node& step, StepList& steps) {
                   "write a step such as `- log: hello`");
   } else if (text == "return" || text == "exit") {
     steps.push_back(builder_.Make("leave", {{"endsRun", text == "exit"}}));
-  } else if (el::HasExpression(text)) {
+  } else if (text.starts_with("${")) {
     builder_.Keep(builder_.Read(step), steps);
     return "expr";
+  } else if (el::HasExpression(text) || (text.find(':') != text.npos && !known_.contains(text))) {
+    report_.Error(step, "this text is no step",
+                  "put an ordinary space after the colon, as in `- log: hello`");
   } else {
     AddCall(step, Node(), steps);
   }
