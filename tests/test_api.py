@@ -44,6 +44,7 @@ def test_flows_are_paged_searched_and_filtered(api):
     assert [item["flow"] for item in pages(api, "/flows?limit=2")] == everything
     assert api.get("/flows?limit=2")["total"] == 6
     assert names(api.get("/flows?search=JOBS+night")) == ["nightly"]
+    assert names(api.get("/flows?search=[a|b]")) == []
     assert names(api.get("/flows?search=%25")) == [ODD]
     assert names(api.get("/flows?state=unscheduled")) == ["broken", "echo", "gated", ODD]
     assert api.get(f"/flows/jobs/{segment(ODD)}")["flow"] == ODD

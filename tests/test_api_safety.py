@@ -110,6 +110,14 @@ def test_a_viewer_changes_nothing_and_sees_only_their_projects(api, cronwright):
     assert viewer.raw("GET", "/metrics").status == 403
 
 
+def test_only_admins_see_the_source_that_a_rejection_quotes(api, cronwright):
+    viewer = api.with_key(new_key(cronwright, "watcher", "viewer"))
+    cronwright.write("flows: [{name: a, schedul: '@daily', run: login hunter2}]")
+    assert "hunter2" in wait_until(lambda: api.get("/projects/jobs")["problem"])
+    for path in ("/status", "/projects", "/projects/jobs"):
+        assert "schedul" in (text := json.dumps(viewer.get(path))) and "hunter2" not in text
+
+
 def test_a_link_works_once_on_any_replica(on_each_store):
     first = listen(on_each_store, on_each_store.write(MARKER))
     second = listen(on_each_store)

@@ -88,7 +88,7 @@ class OverviewReader {
               "the tick of {} is not on record; its server is stuck or cannot write to the store",
               when(first_unrecorded)));
     }
-    if (!project.problem.empty()) add("rejected", project.problem);
+    if (!project.problem.empty()) add("rejected", RejectionOf(session_, project));
     if (project.corrected_at && overview_.now - *project.corrected_at < kClockNoticeTime) {
       add("clock-corrected",
           fmt::format("the clock was {} ahead until {}; ticks that ran early will not run again",
@@ -145,6 +145,15 @@ void FlowStatus::Add(const schedule::Timetable& timetable, Time now) {
 
 void FlowStatus::Add(const store::OpenCount& open) {
   (open.status == RunStatus::kRunning ? running : queued) = open.count;
+}
+
+std::string RejectionOf(const Session& session, const store::StoredProject& project) {
+  if (session.actor.May(Role::kAdmin, project.name)) return project.problem;
+  std::vector<std::string> unindented;
+  for (std::string_view line : Split(project.problem, '\n')) {
+    if (!line.starts_with(' ')) unindented.emplace_back(line);
+  }
+  return Join(unindented, "\n");
 }
 
 StatusOr<Overview> GetOverview(const Session& session) {

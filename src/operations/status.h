@@ -53,6 +53,9 @@ struct Overview {
   bool ok() const { return problems.empty() && !replicas.empty(); }
 };
 
+/// Why its latest reload was rejected. Only admins get the lines of source that this quotes.
+std::string RejectionOf(const Session& session, const store::StoredProject& project);
+
 /// The state of all that the actor may see. It reads no history but the failures that it cites.
 StatusOr<Overview> GetOverview(const Session& session);
 

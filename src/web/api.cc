@@ -66,6 +66,11 @@ Status Api::WithSession(std::string_view token, bool takes_link, const SessionUs
   });
 }
 
+// A store that hangs must not make the process look dead.
+bool Api::IsQuick(const Request& request) const {
+  return Reads(request) && request.path.size() == 1 && request.path[0] == "healthz";
+}
+
 std::optional<Response> Api::Probe(const Request& request) {
   if (!Reads(request) || request.path.size() != 1) return std::nullopt;
   if (request.path[0] == "readyz") {

@@ -21,6 +21,7 @@ class Api : public Handler {
 
   std::variant<size_t, Response> Admit(const Request& request) override;
   Response Handle(const Request& request) override;
+  bool IsQuick(const Request& request) const override;
 
  private:
   using SessionUser = std::function<Status(const operations::Session&)>;

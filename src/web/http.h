@@ -46,6 +46,9 @@ class Handler {
   /// Before a body is read: the size that it may have, or else the refusal.
   virtual std::variant<size_t, Response> Admit(const Request& request) = 0;
   virtual Response Handle(const Request& request) = 0;
+
+  /// Whether Handle will not block, and so need not wait behind calls that do.
+  virtual bool IsQuick(const Request& request) const = 0;
 };
 
 Response JsonResponse(const expr::Value& value, int status = 200);

@@ -19,7 +19,9 @@
 #include <boost/beast/http/read.hpp>
 #include <boost/beast/http/string_body.hpp>
 #include <boost/beast/ssl/ssl_stream.hpp>
+#include <boost/url/encode.hpp>
 #include <boost/url/parse.hpp>
+#include <boost/url/rfc/pchars.hpp>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -74,7 +76,10 @@ std::string Serialize(const Response& response, bool keep_alive, bool with_body)
 }
 
 std::optional<Request> RequestOf(const http::request_header<>& header) {
-  const auto url = boost::urls::parse_origin_form(header.target());
+  // Browsers leave some characters as they are, such as | and [, that a URL may not hold.
+  constexpr auto kLegal = boost::urls::pchars + boost::urls::grammar::lut_chars("/?%");
+  const std::string target = boost::urls::encode(header.target(), kLegal);
+  const auto url = boost::urls::parse_origin_form(target);
   if (!url || header.count(http::field::host) > 1) return std::nullopt;
   Request request{.method = std::string(header.method_string()),
                   .host = std::string(header[http::field::host]),
@@ -162,7 +167,12 @@ class Connection {
     }
 
     Response response;
-    co_await OnWorker([&] { response = shared_.handler->Handle(*request); });
+    const auto handle = [&] { response = shared_.handler->Handle(*request); };
+    if (shared_.handler->IsQuick(*request)) {
+      handle();
+    } else {
+      co_await OnWorker(handle);
+    }
     const bool with_body = request->method != "HEAD";
     if (response.more && shared_.streams >= kMaxStreams) {
       response = ErrorResponse(503, "too many event streams are open");

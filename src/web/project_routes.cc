@@ -33,12 +33,12 @@ StatusOr<FlowCounts> CountFlows(store::Database& database) {
   return counts;
 }
 
-Value ProjectView(const store::StoredProject& project, FlowCounts& counts) {
+Value ProjectView(const Call& call, const store::StoredProject& project, FlowCounts& counts) {
   return Value::Object({{"name", View(project.name)},
                         {"version", Value::Number(project.version)},
                         {"path", View(project.path)},
                         {"deployed", Value::Bool(project.deployed)},
-                        {"problem", View(project.problem)},
+                        {"problem", View(operations::RejectionOf(call.session, project))},
                         {"flows", Value::Number(counts[project.name])}});
 }
 
@@ -48,7 +48,8 @@ StatusOr<Value> ListProjects(const Call& call) {
     return !call.session.actor.May(operations::Role::kViewer, project.name);
   });
   ASSIGN_OR_RETURN(FlowCounts counts, CountFlows(call.session.database));
-  return PageOf(call, ListView(projects, [&](auto& one) { return ProjectView(one, counts); }));
+  return PageOf(call,
+                ListView(projects, [&](auto& one) { return ProjectView(call, one, counts); }));
 }
 
 StatusOr<Value> GetProject(const Call& call) {
@@ -57,7 +58,7 @@ StatusOr<Value> GetProject(const Call& call) {
                    operations::ProjectNamed(call.session, call.Text("project")));
   ASSIGN_OR_RETURN(const auto versions, store::ListDeployments(database, project.name));
   ASSIGN_OR_RETURN(FlowCounts counts, CountFlows(database));
-  Value view = ProjectView(project, counts);
+  Value view = ProjectView(call, project, counts);
   view.Set("versions", ListView(versions, [](const store::Deployment& one) {
              return Value::Object({{"version", Value::Number(one.version)},
                                    {"deployedAt", View(one.deployed_at)},

@@ -22,7 +22,7 @@ inline constexpr std::pair<std::string_view, std::string_view> kShapes[] = {
     {"Flow",
      "project:text flow:text active:flag deployed:flag schedule:text? timezone:text? "
      "nextTick:time? lastSuccessAt:time? failures:int running:int queued:int paused:Pause? "
-     "recent:[RecentTick]"},
+     "prunedThrough:time? recent:[RecentTick]"},
     {"Pause", "since:time until:time? reason:text?"},
     {"RecentTick", "at:time status:text? run:text?"},
     {"Problem", "cause:text project:text flow:text? message:text run:text?"},

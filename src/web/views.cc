@@ -36,6 +36,7 @@ Value StepsView(const Steps& steps) {
 Value RowView(const operations::FlowRow& row, std::string_view store_id) {
   Value view = View(row.status);
   view.Set("deployed", Value::Bool(row.status.flow.deployed));
+  view.Set("prunedThrough", View(row.status.flow.pruned_through));
   view.Set("recent", ListView(row.recent, [&](const operations::RecentTick& tick) {
              const std::optional<Record>& record = tick.record;
              return Value::Object({{"at", View(tick.instant)},

@@ -28,6 +28,14 @@ export type TimeStyle = keyof typeof STYLES;
 
 const formats = new Map<string, Intl.DateTimeFormat>();
 
+export function isKnownZone(zone: string): boolean {
+  try {
+    return Boolean(formatTime(0, "full", zone));
+  } catch {
+    return false;
+  }
+}
+
 export function formatTime(time: string | number, style: TimeStyle, timeZone: string): string {
   const key = `${style} ${timeZone}`;
   const format =
@@ -61,8 +69,12 @@ export const formatNumber = (value: number) => value.toLocaleString("en-GB");
 export const count = (value: number, noun: string) =>
   `${formatNumber(value)} ${noun}${value === 1 ? "" : "s"}`;
 
+/** In milliseconds, with the fraction of one that Date drops. */
+export const preciseTime = (time: string) =>
+  Date.parse(time) + Number(`0.${/\.\d{3}(\d+)/.exec(time)?.[1] ?? ""}`);
+
 const between = (from: string | null, to: string | null) =>
-  from && to ? Math.max(0, Date.parse(to) - Date.parse(from)) : null;
+  from && to ? Math.max(0, preciseTime(to) - preciseTime(from)) : null;
 export const durationOf = (run: Run) => between(run.startedAt, run.finishedAt);
 /** Only of a live tick: a retry or a backfill is meant to be late. */
 export const latenessOf = (run: Run) =>

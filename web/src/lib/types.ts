@@ -84,6 +84,7 @@ export interface Flow extends FlowName {
   running: number;
   queued: number;
   paused: Pause | null;
+  prunedThrough: string | null;
   recent: RecentTick[];
 }
 

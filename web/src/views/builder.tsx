@@ -1,4 +1,4 @@
-import { formatTime, LOCAL_ZONE } from "../lib/format";
+import { formatTime, isKnownZone, LOCAL_ZONE } from "../lib/format";
 import { usePreview } from "../lib/live";
 import { useQuery, useTitle } from "../lib/router";
 import type { Remark, SchedulePreview } from "../lib/types";
@@ -127,7 +127,7 @@ function EntryEditor({
 }
 
 function Result({ preview, zone }: { preview: SchedulePreview; zone: string }) {
-  const clock = ZONES.includes(zone) ? zone : "UTC";
+  const clock = isKnownZone(zone) ? zone : "UTC";
   return (
     <>
       <Card title="What it means">

@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import { call, messageOf, post } from "../lib/api";
 import { count, formatNumber } from "../lib/format";
-import { usePreview } from "../lib/live";
+import { now, usePreview } from "../lib/live";
 import { flowPath, navigate, runPath } from "../lib/router";
 import type { Backfill, Flow, Run } from "../lib/types";
 import { Badge, Failure, Time } from "../parts/basics";
@@ -109,9 +109,16 @@ function Plan({ plan }: { plan: Backfill }) {
   );
 }
 
+/** That many days ago, but not among the ticks whose records are gone. */
+function startOf({ prunedThrough }: Flow, days: number): string {
+  // Pruning may go on while the dialog is open.
+  const kept = Date.parse(prunedThrough ?? "") + 60_000;
+  return kept > now.value - days * 86_400_000 ? new Date(kept).toISOString() : `${days}d`;
+}
+
 export function BackfillDialog({ flow, onClose, onlyMissed }: Props & { onlyMissed: boolean }) {
   const [request, setRequest] = useState({
-    from: onlyMissed ? "7d" : "24h",
+    from: startOf(flow, onlyMissed ? 7 : 1),
     to: "now",
     missed: onlyMissed,
     force: false,

@@ -57,7 +57,10 @@ function Plot({
                 tabIndex={-1}
                 title={`${formatTime(run.scheduledAt, "dayAndSecond", zone)}: ${formatDuration(ms)}, ${run.status}`}
               >
-                <span class={run.status} style={{ height: `${(100 * ms) / (most || 1)}%` }} />
+                <span
+                  class={measure === durationOf ? run.status : undefined}
+                  style={{ height: `${(100 * ms) / (most || 1)}%` }}
+                />
               </a>
             ))}
           </div>

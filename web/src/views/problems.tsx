@@ -25,6 +25,12 @@ function actionFor({ cause, project, flow, run }: Problem): [label: string, href
   return ["Open flow", path];
 }
 
+/** A rejection goes on to quote the source, for which the project's page has room. */
+function errorLineOf({ cause, message }: Problem): string {
+  const line = cause === "rejected" ? /[^/\n]*: error: .*/.exec(message)?.[0] : undefined;
+  return line ?? message.charAt(0).toUpperCase() + message.slice(1);
+}
+
 function ProblemRow({ problem }: { problem: Problem }) {
   const { project, flow, message } = problem;
   const [label, href] = actionFor(problem);
@@ -40,7 +46,7 @@ function ProblemRow({ problem }: { problem: Problem }) {
         )}
       </span>
       <span class="error-line" title={message}>
-        {message}
+        {errorLineOf(problem)}
       </span>
       <a class="button" href={href}>
         {label}

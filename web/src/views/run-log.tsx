@@ -1,6 +1,6 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { follow } from "../lib/api";
-import { count, formatDuration, formatTime, isOpen, useZone } from "../lib/format";
+import { count, formatDuration, formatTime, isOpen, preciseTime, useZone } from "../lib/format";
 import { changes, keepTrying, whileVisible } from "../lib/live";
 import { runPath } from "../lib/router";
 import type { LogEntry, Run } from "../lib/types";
@@ -43,8 +43,7 @@ export function StepChart({ log }: { log: LogEntry[] }) {
   const steps = all
     .slice(-STEPS_SHOWN)
     .map(({ at, text, status = "succeeded", durationMs = 0, depth = 0 }) => {
-      // Date keeps only milliseconds, and most steps are quicker than that.
-      const end = Date.parse(at) + Number(`0.${/\.\d{3}(\d+)/.exec(at)?.[1] ?? ""}`);
+      const end = preciseTime(at);
       return { text, status, durationMs, depth, start: end - durationMs, end };
     })
     .sort((a, b) => a.start - b.start || a.depth - b.depth);

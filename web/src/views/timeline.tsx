@@ -75,7 +75,7 @@ function Track({ row, scale }: { row: TimelineRow; scale: Scale }) {
       {row.marks.map((mark) => (
         <a
           key={mark.run}
-          class={`event ${mark.status}`}
+          class={`event ${mark.status} ${mark.since === mark.until ? "point" : ""}`}
           style={scale.over(mark)}
           href={runPath(mark.run)}
           tabIndex={mark.status === "succeeded" ? -1 : 0}
