@@ -158,6 +158,19 @@ def test_a_flows_definition_and_coming_ticks(api):
     assert "does not exist" in ticks["notes"]["2027-03-28T01:00:00Z"]
 
 
+def test_the_source_of_a_flow_that_is_a_key_of_a_map(cronwright):
+    api = listen(cronwright, cronwright.write("""
+        flows:
+          default:
+            - log: first
+          other:
+            - log: second
+        """, "concord.yml"))
+    [project] = api.get("/projects")["items"]
+    source = api.get(f"/flows/{project['name']}/default/definition")["source"]
+    assert source["text"] == "  default:\n    - log: first"
+
+
 def test_a_project_is_deployed_from_its_files(cronwright):
     api = listen(cronwright)
     files = {"a.yaml": "flows: [{name: where, run: pwd}]"}

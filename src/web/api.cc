@@ -156,8 +156,11 @@ Response Api::Handle(const Request& request) {
 
 StatusOr<Response> Api::Answer(const Route& route, const Request& request, const Call& call) {
   if (route.json) {
-    ASSIGN_OR_RETURN(const expr::Value value, route.json(call));
-    return JsonResponse(value);
+    StatusOr<expr::Value> value;
+    const auto answer = [&] { return (value = route.json(call)).status(); };
+    // A reply then shows one moment, and its many small queries do not each begin a transaction.
+    RETURN_IF_ERROR(Reads(request) ? call.session.database.Snapshot(answer) : answer());
+    return JsonResponse(*value);
   }
   if (route.text) {
     ASSIGN_OR_RETURN(std::string text, route.text(call));

@@ -133,7 +133,7 @@ function Result({ preview, zone }: { preview: SchedulePreview; zone: string }) {
       <Card title="What it means">
         <div class="meaning">
           <p class="words" role="status">
-            {preview.description}
+            {preview.description?.replaceAll(/; (?=[A-Z])/g, "\n")}
           </p>
           <Remarks tone="warn" remarks={preview.warnings} />
         </div>
