@@ -8,10 +8,13 @@ find_package(CLI11 REQUIRED)
 find_path(MUSTACHE_INCLUDE_DIR kainjow/mustache.hpp REQUIRED)
 
 # Each becomes the target PkgConfig::<name>.
-foreach(library IN ITEMS expat libcurl libical libpq libsodium libssh libzip openssl re2 sqlite3
+foreach(library IN ITEMS expat libcurl libical libpq libsodium libssh libzip openssl re2
                          xlsxwriter yaml-0.1 zlib)
   pkg_check_modules(${library} REQUIRED QUIET IMPORTED_TARGET ${library})
 endforeach()
+
+# In the shared library, SQLite's calls to its own functions go through the dynamic linker's table.
+find_library(SQLITE_LIBRARY NAMES libsqlite3.a sqlite3 REQUIRED)
 
 if(CRONWRIGHT_TESTS)
   find_package(GTest REQUIRED)

@@ -27,6 +27,10 @@ std::string Preview(const BackfillPlan& plan) {
   }
   if (plan.passed_over > 0)
     preview += fmt::format("; passing over {} that succeeded or are under way", plan.passed_over);
+  if (plan.not_on_record > 0) {
+    preview += fmt::format("; leaving out {} that a server has yet to catch up or record as missed",
+                           plan.not_on_record);
+  }
   return preview + ".";
 }
 

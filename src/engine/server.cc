@@ -16,6 +16,9 @@ constexpr Duration kLongestWait = absl::Seconds(1);
 constexpr Duration kBriefWait = absl::Milliseconds(20);
 constexpr Duration kSmallestClockStep = absl::Seconds(2);
 
+constexpr Duration kEarlyWake = absl::Microseconds(400);
+constexpr Duration kQuickCommit = absl::Microseconds(800);
+
 // A reload waits for a gap between ticks, but not for long.
 constexpr Duration kReloadSlack = absl::Milliseconds(300);
 constexpr Duration kReloadPatience = absl::Seconds(2);
@@ -89,13 +92,23 @@ void Server::Turn(Duration longest_wait) {
   const Time before = database_.Now();
   const Steady::time_point steady_before = Steady::now();
   const bool stopped = Signals::stops() > 0 && engine_.idle();
-  waker_.Wait(stopped ? absl::ZeroDuration() : std::min(next - before, longest_wait),
-              {database_.wake_fd()});
+  if (!stopped) WaitUntil(std::min(next, before + longest_wait));
   const Duration passed = database_.Now() - before;
   if (passed > scheduler::kMaxLiveLateness ||
       passed - absl::FromChrono(Steady::now() - steady_before) > kSmallestClockStep) {
     engine_.NoteDowntime();
   }
+}
+
+// A thread takes a while to wake from a long sleep, so for a tick it wakes early and waits out the
+// rest awake.
+void Server::WaitUntil(Time time) {
+  const bool for_tick = time == engine_.NextDue();
+  const Time wake_at = for_tick ? time - kEarlyWake : time;
+  waker_.Wait(wake_at - database_.Now(), {database_.wake_fd()});
+  if (!for_tick || database_.Now() < wake_at || database_.Now() >= time) return;
+  runner_->ExpectLaunches(kEarlyWake + kQuickCommit);
+  for (Time now = wake_at; now >= wake_at && now < time;) now = database_.Now();
 }
 
 // Gives whether a reload is under way.

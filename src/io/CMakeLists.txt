@@ -1,5 +1,5 @@
 cronwright_module(io
   PUBLIC base Threads::Threads
   PRIVATE Boost::headers Boost::url PkgConfig::openssl PkgConfig::zlib PkgConfig::libcurl
-          PkgConfig::sqlite3 PkgConfig::libpq PkgConfig::xlsxwriter PkgConfig::libzip
+          ${SQLITE_LIBRARY} PkgConfig::libpq PkgConfig::xlsxwriter PkgConfig::libzip
           PkgConfig::expat PkgConfig::libssh PkgConfig::re2 nlohmann_json::nlohmann_json)

@@ -40,10 +40,10 @@ Status AddTicks(const Period& period, Span span, Ticks& ticks) {
 }
 
 // The ticks that were due, and where the flow had no schedule those that today's would give.
-Status AddAllTicks(const std::vector<Period>& periods, Span range, Ticks& ticks) {
+Status AddAllTicks(const std::vector<Period>& periods, Span range, Span accounted, Ticks& ticks) {
   Time covered_until = absl::InfinitePast();
   for (const Period& period : periods) {
-    RETURN_IF_ERROR(AddTicks(period, Overlap(period.span, range), ticks));
+    RETURN_IF_ERROR(AddTicks(period, Overlap(period.span, accounted), ticks));
     const Span gap = Overlap({covered_until, period.span.from}, range);
     for (const Period& current : periods) {
       if (current.span.is_open()) RETURN_IF_ERROR(AddTicks(current, gap, ticks));
@@ -98,10 +98,17 @@ StatusOr<BackfillPlan> PlanBackfill(const Session& session, const BackfillReques
   }
 
   const Span range{JustBefore(from), std::min(to, now)};
+  // A due tick's first record is the scheduler's to write.
+  ASSIGN_OR_RETURN(const store::StoredProject project, ProjectNamed(session, plan.flow.project));
+  const Span accounted{range.from, std::min(range.until, project.accounted_through)};
+  for (const Period& period : periods) {
+    const Span rest = Overlap(period.span, {std::max(range.from, accounted.until), range.until});
+    if (rest.from < rest.until) plan.not_on_record += period.timetable.Count(rest.from, rest.until);
+  }
   ASSIGN_OR_RETURN(const auto records, store::ListRunsIn(database, plan.flow.id, range));
   Ticks ticks;
   RETURN_IF_ERROR(request.only_missed ? AddMissedTicks(periods, records, range, ticks)
-                                      : AddAllTicks(periods, range, ticks));
+                                      : AddAllTicks(periods, range, accounted, ticks));
   for (const Record& record : records) NotePast(record, ticks);
   for (const auto& [tick, past] : ticks) {
     if (past.done_or_under_way && !request.force) {

@@ -34,6 +34,8 @@ struct BackfillPlan {
   /// Oldest first.
   std::vector<Tick> ticks;
   int64_t passed_over = 0;
+  /// Due ticks that no server has accounted for yet, which are left out.
+  int64_t not_on_record = 0;
 };
 
 /// Changes nothing.

@@ -156,7 +156,8 @@ Value View(const BackfillPlan& plan) {
   };
   return Value::Object({{"flow", View(plan.flow.full_name())},
                         {"ticks", ListView(plan.ticks, tick_view)},
-                        {"passedOver", Value::Number(plan.passed_over)}});
+                        {"passedOver", Value::Number(plan.passed_over)},
+                        {"notOnRecord", Value::Number(plan.not_on_record)}});
 }
 
 Value View(const Simulation& simulation) {

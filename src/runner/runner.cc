@@ -1,15 +1,17 @@
 #include "runner/runner.h"
 
+#include <algorithm>
+
 namespace cronwright::runner {
 namespace {
 
-// Starting a crowd a few at a time lets the first finish before the last take up memory.
-constexpr int kStartsPerTurn = 32;
+using namespace std::chrono_literals;
 
-// With more runs than this under way, outcomes gather for a moment and share a commit.
+// With more runs than this under way, outcomes gather to share a commit, and leave the processors
+// to the runs that have yet to start.
 constexpr size_t kCrowd = 64;
-constexpr Duration kGathering = absl::Milliseconds(50);
-constexpr int kGatheringsPerLogFlush = 5;
+constexpr auto kGathering = 200ms;
+constexpr auto kLogInterval = 250ms;
 
 constexpr char kLostStore[] = "its server lost touch with the store";
 
@@ -19,45 +21,65 @@ Runner::Runner(Options options) : options_(std::move(options)) {
   options_.surroundings.volatile_values = &volatile_values_;
   options_.surroundings.on_log = [this](RunId id) {
     logs_with_news_.push_back(id);
-    PublishSoon();
+    alarms_->logs.Set(kLogInterval);
   };
-  thread_ = std::thread([this] { loop_.Wait(WindDown()).IgnoreError(); });
+  loop_.Post([this] { Serve(); });
+  thread_ = std::thread([this] { loop_.Run(); });
 }
 
 Runner::~Runner() {
-  loop_.Post([this] { closing_.Cancel(absl::CancelledError()); });
+  loop_.Post([this] {
+    alarms_.reset();
+    contexts_.clear();
+    loop_.Stop();
+  });
   thread_.join();
 }
 
-io::Task<Status> Runner::WindDown() {
-  (co_await io::Sleep(absl::Hours(24 * 365 * 100), closing_)).IgnoreError();
-  contexts_.clear();
-  co_return co_await chores_.Join();
+void Runner::Serve() {
+  alarms_.reset(new Alarms{.pace = io::Alarm([this] {
+                             pace_.Review();
+                             StartSome();
+                           }),
+                           .ring = io::Alarm([this] { options_.waker->Ring(); }),
+                           .logs = io::Alarm([this] { PublishLogs(); }),
+                           .lease = io::Alarm([this] { CheckLease(); })});
 }
 
 void Runner::Start(std::vector<Launch> launches) {
-  loop_.Post([this, launches = std::move(launches)]() mutable { Accept(std::move(launches)); });
+  loop_.Post([this, launches = std::move(launches)]() mutable {
+    std::ranges::move(launches, std::back_inserter(pending_));
+    StartSome();
+  });
+  expecting_ = false;
+}
+
+void Runner::ExpectLaunches(Duration limit) {
+  expecting_ = true;
+  loop_.Post([this, until = Steady::now() + absl::ToChronoNanoseconds(limit)] {
+    while (runs_.empty() && expecting_ && Steady::now() < until) std::this_thread::yield();
+  });
 }
 
 void Runner::Stop(RunId id, RunStatus status, std::string reason) {
   loop_.Post([this, id, status, reason = std::move(reason)] {
-    if (const auto run = runs_.find(id); run != runs_.end()) run->second->Stop(status, reason);
+    if (const auto run = runs_.find(id); run != runs_.end()) {
+      run->second->Stop(status, reason);
+    } else if (!pending_.empty()) {
+      early_stops_.try_emplace(id, Outcome{status, reason});
+    }
   });
 }
 
 void Runner::KeepRunningFor(Duration limit) {
-  const auto before = run_until_.exchange(Steady::now() + absl::ToChronoMilliseconds(limit));
-  if (before == Steady::time_point::max()) loop_.Post([this] { chores_.Start(Watch()); });
+  run_until_ = Steady::now() + absl::ToChronoMilliseconds(limit);
+  loop_.Post([this] { CheckLease(); });
 }
 
-io::Task<Status> Runner::Watch() {
-  while (true) {
-    const Duration left = absl::FromChrono(run_until_.load() - Steady::now());
-    if (left <= absl::ZeroDuration()) {
-      for (const auto& [id, run] : runs_) run->Stop(RunStatus::kInterrupted, kLostStore);
-    }
-    CO_RETURN_IF_ERROR(co_await io::Sleep(std::max(left, kGathering), closing_));
-  }
+void Runner::CheckLease() {
+  const auto left = run_until_.load() - Steady::now();
+  if (left > 0s) return alarms_->lease.Set(left);
+  for (const auto& [id, run] : runs_) run->Stop(RunStatus::kInterrupted, kLostStore);
 }
 
 std::vector<Report> Runner::TakeReports() {
@@ -65,17 +87,45 @@ std::vector<Report> Runner::TakeReports() {
   return std::exchange(published_, {});
 }
 
-void Runner::Accept(std::vector<Launch> launches) {
-  const bool expired = Steady::now() > run_until_.load();
-  for (Launch& launch : launches) {
-    const RunId id = launch.id;
-    const std::shared_ptr<ProjectContext>& context = ContextFor(launch);
-    auto run = std::make_unique<FlowRun>(std::move(launch), context, options_.surroundings);
-    if (expired) run->Stop(RunStatus::kInterrupted, kLostStore);
-    pending_.push_back(run.get());
-    runs_[id] = std::move(run);
+void Runner::StartSome() {
+  // A run that ends at once comes back here.
+  if (std::exchange(starting_, true)) return;
+  constexpr int kStartsPerTurn = 128;
+  for (int started = 0; started < kStartsPerTurn && !pending_.empty() && pace_.has_room();
+       ++started) {
+    Launch launch = std::move(pending_.front());
+    pending_.pop_front();
+    Perform(std::move(launch));
   }
-  if (!std::exchange(starting_, true)) chores_.Start(StartPending());
+  starting_ = false;
+  if (pending_.empty()) return early_stops_.clear();
+  if (pace_.has_room()) loop_.Post([this] { StartSome(); });
+  alarms_->pace.Set(1ms);
+}
+
+io::Detached Runner::Perform(Launch launch) {
+  const RunId id = launch.id;
+  const std::shared_ptr<ProjectContext>& context = ContextFor(launch);
+  FlowRun run(std::move(launch), context, options_.surroundings);
+  if (const auto stop = early_stops_.find(id); stop != early_stops_.end()) {
+    run.Stop(stop->second.status, stop->second.reason);
+  }
+  if (Steady::now() > run_until_.load()) run.Stop(RunStatus::kInterrupted, kLostStore);
+
+  const uint64_t ticket = pace_.Started();
+  runs_[id] = &run;
+  Outcome outcome = co_await run.Complete();
+  runs_.erase(id);
+  pace_.Ended(ticket);
+
+  if (options_.echo_outcomes) {
+    options_.surroundings.out->Print(fmt::format(
+        "{} {}/{} {} in {}{}{}", WriteInstant(run.fire_at()), run.project().name, run.flow().name,
+        NameOf(outcome.status), WriteDuration(absl::Ceil(outcome.elapsed, absl::Milliseconds(1))),
+        outcome.reason.empty() ? "" : ": ", outcome.reason));
+  }
+  Publish(run.TakeReport(std::move(outcome)));
+  if (!pending_.empty()) StartSome();
 }
 
 const std::shared_ptr<ProjectContext>& Runner::ContextFor(const Launch& launch) {
@@ -87,59 +137,21 @@ const std::shared_ptr<ProjectContext>& Runner::ContextFor(const Launch& launch) 
   return context;
 }
 
-io::Task<Status> Runner::StartPending() {
-  for (int started = 1; !pending_.empty(); ++started) {
-    FlowRun& run = *pending_.front();
-    pending_.pop_front();
-    Perform(run);
-    if (started % kStartsPerTurn == 0) co_await io::Yield();
+// The engine also takes reports whenever it wakes for a tick, so none decides on stale news.
+void Runner::Publish(Report report) {
+  {
+    const std::lock_guard lock(mutex_);
+    published_.push_back(std::move(report));
   }
-  starting_ = false;
-  co_return OkStatus();
+  if (runs_.size() + pending_.size() < kCrowd) return options_.waker->Ring();
+  alarms_->ring.Set(kGathering);
 }
 
-io::Detached Runner::Perform(FlowRun& run) {
-  Outcome outcome = co_await run.Complete();
-  if (options_.echo_outcomes) {
-    options_.surroundings.out->Print(fmt::format(
-        "{} {}/{} {} in {}{}{}", WriteInstant(run.fire_at()), run.project().name, run.flow().name,
-        NameOf(outcome.status), WriteDuration(absl::Ceil(outcome.elapsed, absl::Milliseconds(1))),
-        outcome.reason.empty() ? "" : ": ", outcome.reason));
+void Runner::PublishLogs() {
+  for (RunId id : std::exchange(logs_with_news_, {})) {
+    if (const auto run = runs_.find(id); run != runs_.end())
+      Publish(run->second->TakeReport(std::nullopt));
   }
-  unpublished_.push_back(run.TakeReport(std::move(outcome)));
-  runs_.erase(unpublished_.back().id);
-  if (runs_.size() < kCrowd) {
-    Publish();
-  } else {
-    PublishSoon();
-  }
-}
-
-void Runner::Publish() {
-  if (unpublished_.empty()) return;
-  const std::lock_guard lock(mutex_);
-  if (published_.empty()) options_.waker->Ring();
-  std::ranges::move(unpublished_, std::back_inserter(published_));
-  unpublished_.clear();
-}
-
-void Runner::PublishSoon() {
-  if (!std::exchange(publishing_, true)) chores_.Start(PublishWhileBusy());
-}
-
-io::Task<Status> Runner::PublishWhileBusy() {
-  for (int round = 1; !unpublished_.empty() || !logs_with_news_.empty(); ++round) {
-    CO_RETURN_IF_ERROR(co_await io::Sleep(kGathering, closing_));
-    if (round % kGatheringsPerLogFlush == 0 || runs_.empty()) {
-      for (RunId id : std::exchange(logs_with_news_, {})) {
-        const auto run = runs_.find(id);
-        if (run != runs_.end()) unpublished_.push_back(run->second->TakeReport(std::nullopt));
-      }
-    }
-    Publish();
-  }
-  publishing_ = false;
-  co_return OkStatus();
 }
 
 }  // namespace cronwright::runner

@@ -14,9 +14,11 @@
 
 #include "io/event_loop.h"
 #include "io/waker.h"
+#include "io/watch.h"
 #include "model/executor.h"
 #include "runner/flow_run.h"
 #include "runner/memory_values.h"
+#include "runner/start_pace.h"
 
 namespace cronwright::runner {
 
@@ -28,7 +30,7 @@ class Runner : public Executor {
     Surroundings surroundings;
     /// Print a line when a run ends.
     bool echo_outcomes = false;
-    /// Rung when there are reports to take.
+    /// Rung when there are reports to take. In a crowd it is rung only now and then.
     io::Waker* waker = nullptr;
   };
 
@@ -41,35 +43,42 @@ class Runner : public Executor {
   void KeepRunningFor(Duration limit) override;
   std::vector<Report> TakeReports() override;
 
+  /// Keeps the runner's thread awake until launches come or `limit` has passed, since waking it
+  /// takes as long as a commit.
+  void ExpectLaunches(Duration limit);
+
  private:
   using Steady = std::chrono::steady_clock;
 
   // All of these run on the loop.
-  void Accept(std::vector<Launch> launches);
+  void Serve();
+  void StartSome();
+  io::Detached Perform(Launch launch);
   const std::shared_ptr<ProjectContext>& ContextFor(const Launch& launch);
-  io::Task<Status> StartPending();
-  io::Detached Perform(FlowRun& run);
-  void Publish();
-  void PublishSoon();
-  io::Task<Status> PublishWhileBusy();
-  io::Task<Status> Watch();
-  io::Task<Status> WindDown();
+  void Publish(Report report);
+  void PublishLogs();
+  void CheckLease();
 
   Options options_;
   MemoryValues volatile_values_;
   io::EventLoop loop_;
-  io::Cancellation closing_;
-  io::TaskGroup chores_;
 
   std::map<std::string, std::shared_ptr<ProjectContext>> contexts_;
-  absl::flat_hash_map<RunId, std::unique_ptr<FlowRun>> runs_;
-  std::deque<FlowRun*> pending_;
+  absl::flat_hash_map<RunId, FlowRun*> runs_;
+  std::deque<Launch> pending_;
+  /// Stops for runs that may be pending.
+  absl::flat_hash_map<RunId, Outcome> early_stops_;
   std::vector<RunId> logs_with_news_;
-  std::vector<Report> unpublished_;
+  StartPace pace_;
   bool starting_ = false;
-  bool publishing_ = false;
+
+  struct Alarms {
+    io::Alarm pace, ring, logs, lease;
+  };
+  std::unique_ptr<Alarms> alarms_;
 
   std::atomic<Steady::time_point> run_until_ = Steady::time_point::max();
+  std::atomic<bool> expecting_ = false;
   std::mutex mutex_;
   std::vector<Report> published_;
 
