@@ -27,7 +27,7 @@ OVERVIEW_LIMIT_MS = 1000
 # A braced word becomes a flow that is picked at random.
 LISTS = ["/flows", "/flows?after=large/{flow}", "/flows?search={flow}", "/flows?state=problem",
          "/runs", "/runs?status=failed", "/runs?flow={flow}", "/runs?flow={flow}&status=failed",
-         "/runs?flow=large/*", "/projects"]
+         "/runs?flow=large/*", "/runs?flow=small/*", "/projects"]
 OTHERS = ["/api/v1/status", "/api/v1/flows/large/{flow}", "/api/v1/timeline?limit=25", "/metrics"]
 
 # Gives the time since the navigation began, once problems and flows have both been drawn.
@@ -89,6 +89,10 @@ def main(folder: Path) -> int:
         return subprocess.check_output([BINARY, *arguments, *store], text=True,
                                        stderr=subprocess.DEVNULL).strip()
 
+    # A project with no records is the hardest to list the runs of.
+    (folder / "small.yaml").write_text(
+        "flows:\n" + "".join(f"  - {{name: s{n}, process: [type: log]}}\n" for n in range(10)))
+    command("deploy", str(folder / "small.yaml"))
     with subprocess.Popen([BINARY, "serve", "--listen", "127.0.0.1:0", *store], text=True,
                           stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as server:
         try:

@@ -5,7 +5,7 @@ import time
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from api_client import listen, segment
+from api_client import listen, new_key, segment
 from program import seconds, wait_until
 from proxy import Proxy
 
@@ -73,6 +73,15 @@ def test_runs_are_triggered_read_retried_and_cancelled(api):
     gated = api.post("/flows/jobs/gated/trigger")
     api.post(f"/runs/{gated['id']}/cancel")
     wait_until(lambda: api.get(f"/runs/{gated['id']}")["status"] == "cancelled")
+
+
+def test_a_projects_runs_are_in_order_across_its_flows(api, on_each_store):
+    on_each_store("deploy", on_each_store.write("flows: [{name: a, run: pwd}, {name: b, run: pwd}]",
+                                                "small.yaml"))
+    ids = [api.post(f"/flows/small/{flow}/trigger")["id"] for flow in "abbaaab"][::-1]
+    assert [run["id"] for run in pages(api, "/runs?flow=small/*&limit=2")] == ids
+    viewer = api.with_key(new_key(on_each_store, "watcher", "viewer", "small"))
+    assert [run["id"] for run in pages(viewer, "/runs?limit=3")] == ids
 
 
 def test_a_log_is_streamed_while_its_run_goes_on(api, on_each_store):

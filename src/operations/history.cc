@@ -1,14 +1,18 @@
 #include "operations/history.h"
 
 #include <algorithm>
+#include <map>
 
 #include "base/instants.h"
 #include "operations/names.h"
 #include "operations/times.h"
 #include "store/flows.h"
+#include "store/survey.h"
 
 namespace cronwright::operations {
 namespace {
+
+constexpr size_t kFewFlows = 50;
 
 StatusOr<store::RunFilter> FilterFor(const Session& session, const RunQuery& query) {
   store::RunFilter filter{.limit = query.limit};
@@ -54,11 +58,51 @@ Status VisitUntil(store::Database& database, store::RunFilter filter, int64_t wa
   }
 }
 
+// The flows that the filter's project or the actor's roles leave, if those are few.
+StatusOr<std::optional<std::vector<FlowId>>> FewFlows(const Session& session,
+                                                      const store::RunFilter& filter) {
+  std::vector<std::string> projects;
+  if (!filter.project.empty()) {
+    projects.push_back(filter.project);
+  } else if (filter.flow != 0 || session.actor.May(Role::kViewer, kAllProjects)) {
+    return std::nullopt;
+  } else {
+    for (const auto& [project, role] : session.actor.roles) projects.push_back(project);
+  }
+  std::vector<FlowId> flows;
+  for (const std::string& project : projects) {
+    ASSIGN_OR_RETURN(const auto ids, store::ListFlowIds(session.database, project, kFewFlows + 1));
+    flows.insert(flows.end(), ids.begin(), ids.end());
+    if (flows.size() > kFewFlows) return std::nullopt;
+  }
+  return flows;
+}
+
+// Spares a small project the search through the records of large ones. The filter has a limit.
+Status VisitFlowByFlow(store::Database& database, store::RunFilter filter,
+                       const std::vector<FlowId>& flows,
+                       const std::function<void(const store::NamedRecord&)>& visit) {
+  std::map<RunId, store::NamedRecord, std::greater<>> newest;
+  for (FlowId flow : flows) {
+    filter.flow = flow;
+    RETURN_IF_ERROR(store::VisitRuns(database, filter, [&](store::NamedRecord record) {
+      const RunId id = record.id;
+      newest.emplace(id, std::move(record));
+      if (std::ssize(newest) > filter.limit) newest.erase(std::prev(newest.end()));
+    }));
+    if (std::ssize(newest) == filter.limit) filter.after = newest.rbegin()->first;
+  }
+  for (const auto& [id, record] : newest) visit(record);
+  return OkStatus();
+}
+
 }  // namespace
 
 Status VisitRuns(const Session& session, const RunQuery& query,
                  const std::function<void(const store::NamedRecord&)>& visit) {
   ASSIGN_OR_RETURN(const store::RunFilter filter, FilterFor(session, query));
+  ASSIGN_OR_RETURN(const auto few, FewFlows(session, filter));
+  if (few && filter.limit > 0) return VisitFlowByFlow(session.database, filter, *few, visit);
   return VisitUntil(session.database, filter, query.limit, [&](const store::NamedRecord& record) {
     if (!session.actor.May(Role::kViewer, record.project)) return false;
     visit(record);

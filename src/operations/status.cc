@@ -28,8 +28,8 @@ class OverviewReader {
     std::erase_if(overview_.projects, [this](const store::StoredProject& project) {
       return !project.deployed || !session_.actor.May(Role::kViewer, project.name);
     });
-    for (const store::StoredProject& project : overview_.projects)
-      RETURN_IF_ERROR(AddProject(project));
+    RETURN_IF_ERROR(AddFlows());
+    RETURN_IF_ERROR(AddSchedules());
 
     ASSIGN_OR_RETURN(const std::vector<store::OpenCount> counts, store::CountOpenRuns(database_));
     for (const store::OpenCount& open : counts) {
@@ -45,29 +45,47 @@ class OverviewReader {
     return position == positions_.end() ? nullptr : &overview_.flows[position->second];
   }
 
-  Status AddProject(const store::StoredProject& project) {
-    const Time now = overview_.now;
-    ASSIGN_OR_RETURN(std::vector<StoredFlow> flows, store::ListFlows(database_, project.name));
+  // These two read all projects at once: no index leads from a project to its flows.
+  Status AddFlows() {
+    ASSIGN_OR_RETURN(std::vector<StoredFlow> flows,
+                     store::SelectFlows(database_, "f.deployed = 1 ORDER BY f.project, f.id", {}));
+    overview_.flows.reserve(flows.size());
     for (StoredFlow& flow : flows) {
-      if (!flow.deployed) continue;
+      if (!session_.actor.May(Role::kViewer, flow.project)) continue;
       positions_[flow.id] = overview_.flows.size();
       overview_.flows.push_back({.flow = std::move(flow)});
     }
+    return OkStatus();
+  }
+
+  Status AddSchedules() {
+    struct Progress {
+      Time accounted_through;
+      Time first_unrecorded = absl::InfiniteFuture();
+    };
+    absl::flat_hash_map<std::string, Progress> by_project;
+    for (const store::StoredProject& project : overview_.projects) {
+      by_project[project.name].accounted_through = project.accounted_through;
+    }
     ASSIGN_OR_RETURN(const auto periods,
-                     store::ListPeriods(database_, project.name, absl::InfiniteFuture()));
-    Time first_unrecorded = absl::InfiniteFuture();
+                     store::SelectPeriods(database_, "p.until IS NULL ORDER BY e.id", {}));
     for (const Period& period : periods) {
       FlowStatus* flow = Find(period.flow_id);
       if (!flow) continue;
-      flow->Add(period.timetable, now);
-      const auto due = period.timetable.Next(std::max(project.accounted_through, period.span.from));
+      flow->Add(period.timetable, overview_.now);
+      auto& [accounted_through, first_unrecorded] = by_project[flow->flow.project];
+      const auto due = period.timetable.Next(std::max(accounted_through, period.span.from));
       if (due) first_unrecorded = std::min(first_unrecorded, *due);
     }
-    ASSIGN_OR_RETURN(const auto pauses, store::ListPauses(database_, project.name, now));
+    ASSIGN_OR_RETURN(
+        const auto pauses,
+        store::SelectPauses(database_, "until IS NULL OR until > $1", {overview_.now}));
     for (const Pause& pause : pauses) {
       if (FlowStatus* flow = Find(pause.flow_id)) flow->pause = pause;
     }
-    AddProblemsOf(project, first_unrecorded);
+    for (const store::StoredProject& project : overview_.projects) {
+      AddProblemsOf(project, by_project[project.name].first_unrecorded);
+    }
     return OkStatus();
   }
 

@@ -132,10 +132,15 @@ StatusOr<std::vector<Pause>> ListPauses(Database& database, std::string_view pro
       {project, after}, ReadPause);
 }
 
-StatusOr<std::vector<Pause>> ListPauses(Database& database, FlowId flow) {
+StatusOr<std::vector<Pause>> SelectPauses(Database& database, std::string_view condition,
+                                          Arguments arguments) {
   return database.List(
-      "SELECT flow_id, since, until, reason FROM pauses WHERE flow_id = $1 ORDER BY since", {flow},
-      ReadPause);
+      fmt::format("SELECT flow_id, since, until, reason FROM pauses WHERE {}", condition),
+      arguments, ReadPause);
+}
+
+StatusOr<std::vector<Pause>> ListPauses(Database& database, FlowId flow) {
+  return SelectPauses(database, "flow_id = $1 ORDER BY since", {flow});
 }
 
 Status AddPause(Database& database, const Pause& pause) {

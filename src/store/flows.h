@@ -8,12 +8,14 @@
 
 namespace cronwright::store {
 
-/// For this module's other questions. The condition is SQL over `flows f` and `health h`, or over
-/// `flows f`, `entries e` and `periods p`.
+/// For questions that have no function here. The condition is SQL over `flows f` and `health h`;
+/// over `flows f`, `entries e` and `periods p`; and over `pauses`.
 StatusOr<std::vector<StoredFlow>> SelectFlows(Database& database, std::string_view condition,
                                               Arguments arguments);
 StatusOr<std::vector<Period>> SelectPeriods(Database& database, std::string_view condition,
                                             Arguments arguments);
+StatusOr<std::vector<Pause>> SelectPauses(Database& database, std::string_view condition,
+                                          Arguments arguments);
 
 /// All that a project has ever had, or all projects if `project` is empty.
 StatusOr<std::vector<StoredFlow>> ListFlows(Database& database, std::string_view project);

@@ -42,6 +42,12 @@ StatusOr<std::vector<FlowName>> ListFlowNames(Database& database, FlowState stat
       {database.Now()}, [](Row& row) { return FlowName{row.Text(), row.Text(), row.Int()}; });
 }
 
+StatusOr<std::vector<FlowId>> ListFlowIds(Database& database, std::string_view project,
+                                          size_t limit) {
+  return database.List("SELECT id FROM flows WHERE project = $1 LIMIT $2", {project, limit},
+                       &Row::Int);
+}
+
 StatusOr<FlowFacts> ReadFlowFacts(Database& database, std::span<const FlowId> flows) {
   FlowFacts facts;
   if (flows.empty()) return facts;
@@ -51,11 +57,7 @@ StatusOr<FlowFacts> ReadFlowFacts(Database& database, std::span<const FlowId> fl
   std::ranges::sort(facts.flows, {},
                     [](const StoredFlow& flow) { return std::tie(flow.project, flow.name); });
   ASSIGN_OR_RETURN(facts.periods, SelectPeriods(database, "f.id " + among + " ORDER BY e.id", {}));
-  ASSIGN_OR_RETURN(
-      facts.pauses,
-      database.List(
-          "SELECT flow_id, since, until, reason FROM pauses WHERE flow_id " + among, {},
-          [](Row& row) { return Pause{row.Int(), {row.Instant(), row.Instant()}, row.Text()}; }));
+  ASSIGN_OR_RETURN(facts.pauses, SelectPauses(database, "flow_id " + among, {}));
   return facts;
 }
 

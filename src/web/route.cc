@@ -123,7 +123,8 @@ Status Route::ReadParameters(const Request& request, Value& arguments) const {
 const std::vector<Route>& Routes() {
   static const std::vector<Route> kRoutes = [] {
     std::vector<Route> routes;
-    for (const auto group : {SystemRoutes, FlowRoutes, RunRoutes, ProjectRoutes, AccessRoutes}) {
+    for (const auto group :
+         {SystemRoutes, FlowRoutes, RunRoutes, ProjectRoutes, AccessRoutes, SecretRoutes}) {
       std::ranges::move(group(), std::back_inserter(routes));
     }
     return routes;

@@ -96,11 +96,12 @@ struct Route {
 
 const std::vector<Route>& Routes();
 
-// Each of these has a file of its own name.
+// Each of these has a file of its own name, but for secrets, which go with access.
 std::vector<Route> FlowRoutes();
 std::vector<Route> RunRoutes();
 std::vector<Route> ProjectRoutes();
 std::vector<Route> AccessRoutes();
+std::vector<Route> SecretRoutes();
 std::vector<Route> SystemRoutes();
 
 // What several routes take or give.
