@@ -101,7 +101,7 @@ std::optional<FlowSource> SourceOf(const Session& session, const Project& projec
     // Several flows may share a line.
     if (end <= place->first || end == std::string::npos) end = place->second;
     const std::string_view lines = std::string_view(text).substr(begin, end - begin);
-    return FlowSource{file, 1 + std::count(text.data(), lines.data(), '\n'),
+    return FlowSource{file, 1 + std::ranges::count(text.substr(0, begin), '\n'),
                       runner::Masker(project.credentials)
                           .Mask(lines.substr(0, lines.find_last_not_of(" \r\n") + 1))};
   }

@@ -174,7 +174,7 @@ std::vector<Route> FlowRoutes() {
         FlagParameter("missed", "Only ticks that were missed"),
         FlagParameter("force", "Also ticks that succeeded, are under way or were pruned"),
         FlagParameter("dryRun", "Queue nothing")},
-       "flow:text count:int ticks:[BackfillTick] passedOver:int",
+       "flow:text count:int ticks:[BackfillTick] passedOver:int notOnRecord:int",
        Backfill},
       {"DELETE",
        flow + "/backfill",

@@ -15,7 +15,6 @@ namespace cronwright::web {
 namespace {
 
 using expr::Value;
-using operations::ListView;
 using operations::View;
 using schedule::TimesEntry;
 using enum Parameter::Type;

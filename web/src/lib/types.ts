@@ -143,6 +143,7 @@ export interface Timeline extends Page<TimelineRow> {
 export interface Backfill {
   count: number;
   passedOver: number;
+  notOnRecord: number;
   ticks: { scheduledAt: string; was: Status | null }[];
 }
 

@@ -91,6 +91,8 @@ function Plan({ plan }: { plan: Backfill }) {
         {plan.count > 1 && ", oldest first, one at a time"}.
         {plan.passedOver > 0 &&
           ` Passed over as done or under way: ${formatNumber(plan.passedOver)}.`}
+        {plan.notOnRecord > 0 &&
+          ` Left out until a server has accounted for them: ${formatNumber(plan.notOnRecord)}.`}
       </p>
       {plan.count > 0 && (
         <ul tabIndex={0} aria-label="Ticks to run">
