@@ -25,6 +25,7 @@ flows:
     schedule: "@hourly"
     # Two runs would fight over the cursor, and one late run fetches all that was missed.
     overlap: skip
+    timeout: 50m
     catchUp: latest
     process:
       - type: sql

@@ -16,6 +16,7 @@ connectors:
 
 defaults:
   overlap: skip
+  timeout: 2h
   # However long the engine was down, run once when it is back.
   catchUp: latest
 
@@ -47,9 +48,9 @@ flows:
 
   - name: dump
     schedule: "45 3 * * *"
-    timeout: 2h
     # Raises an alert if there has been no good dump for over a day.
     expect: {successWithin: 26h}
+    alert: warn
     run:
       # The dump gets its name only when it is complete. pg_dump finds its password in ~/.pgpass.
       command: |
@@ -61,3 +62,8 @@ flows:
         DATABASE: env.DATABASE_URL
         FOLDER: env.DATA_DIR + "/archive"
         DAY: formatTime(event.fireAt, "%F")
+
+  # alerts.yaml shows how to send this by mail or to a chat.
+  - name: warn
+    process:
+      - {type: log, settings: {level: error, message: body.summary}}

@@ -31,6 +31,7 @@ flows:
   - name: pickup
     schedule: "0 6 * * MON"
     overlap: skip
+    timeout: 1h
     catchUp: latest
     process:
       - type: fork

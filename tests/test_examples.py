@@ -1,5 +1,6 @@
 """The examples that move data, each run against real servers."""
 import io
+import json
 import os
 import shutil
 import subprocess
@@ -10,7 +11,7 @@ import openpyxl
 import pytest
 
 from http_server import HttpServer, answer
-from program import ROOT
+from program import ROOT, instant, wait_until
 from servers import HOST, PASSWORD, Ftp, Sftp, Smtp
 
 
@@ -20,6 +21,12 @@ def example(tmp_path):
     return lambda name: shutil.copy(ROOT / "examples" / f"{name}.yaml", tmp_path)
 
 
+def trusting(smtp, path):
+    with open(path) as file:
+        return file.read().replace("      username:",
+                                   f"      caFile: {smtp.certificate}\n      username:")
+
+
 def names_in(folder):
     return sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file())
 
@@ -27,10 +34,7 @@ def names_in(folder):
 def test_daily_report(cronwright, example):
     sales = [{"total": 12.5, "customer": "=Zoë & Co", "order": "00042", "date": "2027-03-14"}]
     with HttpServer(answer(sales)) as api, Smtp() as smtp:
-        path = example("daily-report")
-        with open(path) as file:
-            text = file.read().replace("      username:", f"      caFile: {smtp.certificate}\n"
-                                                          "      username:")
+        text = trusting(smtp, example("daily-report"))
         cronwright.set_secret("smtp-password", PASSWORD, "daily-report")
         cronwright.run(text, "--at", "2027-03-15T06:00:00Z", env={
             "SALES_URL": api.url, "SMTP_HOST": HOST, "SMTP_PORT": str(smtp.port)})
@@ -102,3 +106,30 @@ def test_housekeeping(cronwright, example, postgres, tmp_path):
     assert 'delete "archive/expired"' in plan and names_in(data) == before
     cronwright("run", path, "--flow", "tidy")
     assert names_in(data) == [f"archive/{dump.name}", "archive/kept", "archive/old", "exports/new"]
+
+
+def test_alerts_reach_mail_and_chat_and_the_heartbeat_beats(cronwright, example):
+    # Away from the backup's tick, and within the life of the mail server's certificate.
+    clock = cronwright.fake_clock(instant((time.time() // 3600 + 1) * 3600 + 40 * 60))
+    backup = cronwright.write("#!/bin/sh\necho disk full\nexit 3\n", "backup.sh")
+    backup.chmod(0o755)
+    with HttpServer() as chat, HttpServer() as monitor:
+        with Smtp() as smtp:
+            cronwright.set_secret("smtp-password", PASSWORD, "alerts")
+            cronwright.serve(cronwright.write(trusting(smtp, example("alerts"))), env={
+                "SMTP_HOST": HOST, "SMTP_PORT": str(smtp.port), "CHAT_URL": chat.url,
+                "HEARTBEAT_URL": monitor.url})
+            for _ in range(2):
+                cronwright("trigger", "backup", "--wait", status=1)
+            cronwright.await_runs("notify")
+        # The recovery finds no mail server, and reaches the chat all the same.
+        backup.write_text("#!/bin/sh\n")
+        cronwright("trigger", "backup", "--wait")
+        cronwright.await_runs("notify", count=2)
+        clock.step(60)
+        wait_until(lambda: monitor.requests)
+    [mail] = smtp.mails
+    assert mail.message["Subject"] == "alerts/backup failed"
+    assert mail.message.get_content().splitlines()[-1] == "disk full"
+    assert [json.loads(request.body)["text"].partition(":")[0] for request in chat.requests] == [
+        "alerts/backup failed", "alerts/backup recovered"]
