@@ -1,5 +1,6 @@
 """The built program, as tests drive it."""
 import json
+import math
 import os
 import signal
 import subprocess
@@ -52,7 +53,7 @@ class Clock:
         return time.time() + self.offset
 
     def set(self, instant):
-        self.step(round(seconds(instant) - self.now()))
+        self.step(math.ceil(seconds(instant) - self.now()))
 
     def step(self, seconds):
         self.offset += seconds
