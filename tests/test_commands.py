@@ -6,7 +6,8 @@ import pytest
 
 from program import ROOT, seconds
 
-CASES = [json.loads(line) for line in (ROOT / "tests/data/schedules.jsonl").read_text().splitlines()]
+CASES = [json.loads(line)
+         for line in (ROOT / "tests/data/schedules.jsonl").read_text().splitlines()]
 
 
 def test_next_gives_the_right_ticks_in_every_case(cronwright):
@@ -62,7 +63,8 @@ def test_check_says_when_each_flow_fires(cronwright):
 
 
 def test_run_renders_a_payloads_template_for_its_tick(cronwright):
-    cronwright.write("Digest for {{ string(now) }}, after {{ event.previousFireAt }}", "digest.tmpl")
+    cronwright.write("Digest for {{ string(now) }}, after {{ event.previousFireAt }}",
+                     "digest.tmpl")
     output = cronwright.run("""
         resources: {templates: [{resource: digest.tmpl, as: digest}]}
         flows:
@@ -102,5 +104,18 @@ def test_every_command_has_help_with_examples(cronwright):
         text = cronwright(*command, "--help").stdout
         assert f"Examples:\n  cronwright {' '.join(command[:1])}" in text
         listing = text.partition("Commands:\n")[2].partition("\n\n")[0]
-        return 1 + sum(check(*command, line.split()[0]) for line in listing.splitlines())
-    assert check() > 20
+        assert max(map(len, text.partition("Examples:")[0].splitlines())) <= 80, command
+        return 1 + sum(check(*command, name) for name in re.findall(r"^  (\S+)", listing, re.M))
+    assert check() > 40
+
+
+def test_a_crontab_can_be_piped_in(cronwright):
+    assert "0 3 * * *" in cronwright("import", "crontab", input="0 3 * * * ./backup\n").stdout
+
+
+def test_help_comes_however_it_is_asked_for(cronwright):
+    text = cronwright("secret", "--help").stdout
+    assert "Usage: cronwright secret COMMAND" in text
+    assert cronwright("help", "secret").stdout == cronwright("secret", status=2).stderr == text
+    assert "A TIME is" in cronwright("why", "-h").stdout
+    assert 'next "30 2 * * *"' in cronwright("next", *"0 9 * * 1".split(), status=2).stderr

@@ -5,6 +5,7 @@ import re
 import shlex
 import socket
 import subprocess
+import textwrap
 
 import jsonschema
 import pytest
@@ -35,14 +36,50 @@ def test_every_example_passes_check_and_the_schema(cronwright):
         jsonschema.validate({"flows": [{"name": "a", "schedul": "@daily"}]}, schema)
 
 
+def as_project(fragment):
+    """A whole file around an example, which may be any part of one."""
+    if isinstance(fragment, list):
+        fragment = {"process": fragment}
+    elif "query" in fragment:
+        fragment = {"process": [{"type": "sql", "settings": {"connector": "db", **fragment}}]}
+    elif "condition" in fragment:
+        note = {"type": "log", "message": fragment.pop("message")}
+        fragment |= {"schedule": "@daily",
+                     "process": [{"type": "if", "condition": fragment.pop("condition"),
+                                  "then": [note]}]}
+    if fragment.keys() & {"flows", "resources", "connectors", "service"}:
+        return {"flows": [], **fragment}
+    return {"resources": {"templates": [{"resource": "templates/digest.html", "as": "digest"}]},
+            "connectors": [
+                {"name": "api", "type": "http-client", "settings": {"baseURL": "http://127.0.0.1"}},
+                {"name": "db", "type": "database", "settings": {"dsn": {"secret": "dsn"}}}],
+            "flows": [{"name": "example", "process": [{"type": "log"}], **fragment}]}
+
+
+@pytest.mark.parametrize("text", [
+    pytest.param(textwrap.dedent(text), id=f"{page.name}-{number}")
+    for page in PAGES if page.exists() for number, text in enumerate(blocks(page, "ya?ml"), 1)
+    if not text.startswith(("scrape_configs:", "# yaml-language-server"))])
+def test_yaml_in_the_manual_passes_check(cronwright, text):
+    cronwright.write("{{ string(now) }}", "templates/digest.html")
+    cronwright.write("", "known_hosts")
+    cronwright.write("BEGIN:VCALENDAR\nBEGIN:VEVENT\nDTSTART;VALUE=DATE:20261225\n"
+                     "RRULE:FREQ=YEARLY\nEND:VEVENT\nEND:VCALENDAR\n", "holidays.ics")
+    cronwright.fake_clock("2027-01-01T00:00:00Z")
+    fragment = yaml.safe_load(text)
+    path = cronwright.write(text if "flows" in fragment else json.dumps(as_project(fragment)))
+    cronwright("check", path, env={"API_TOKEN": "token"})
+
+
 def test_links_lead_somewhere():
     for page in PAGES:
         for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
             linked = page.parent / target if target else page
             assert linked.exists(), (page.name, target)
             headings = anchor and re.findall(r"^#+ (.*)", linked.read_text(), re.M)
-            assert not anchor or anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
-                                            for heading in headings], (page.name, anchor)
+            assert not anchor or anchor in [
+                re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+                for heading in headings], (page.name, anchor)
     for page in PAGES[2:]:
         assert f"(docs/{page.name})" in PAGES[0].read_text()
 
@@ -70,12 +107,17 @@ def test_init_writes_a_project_that_works_and_overwrites_nothing(cronwright):
 
 
 @pytest.mark.parametrize("typed, offered", [
-    ("sta", "status state"), ("secret s", "set"), ("backfill a --mi", "--missed"), ("check ", "")])
-def test_completion(typed, offered):
-    script = f"""source <({BINARY} completion bash)
+    ("sta", "status state"), ("secret s", "set"), ("backfill a --mi", "--missed"), ("check ", ""),
+    ("runs --status s", "succeeded skipped"), ("logs sy", "sync"), ("next --flow j", "jobs/sync"),
+    ("why sync --at ", ""), ("completion ", "bash zsh"), ("pause o", r"odd\ \$\(id\)")])
+def test_completion(cronwright, typed, offered):
+    cronwright("deploy", cronwright.write("flows: [{name: sync, run: x}]"))
+    cronwright("deploy", cronwright.write("flows: [{name: odd $(id), run: x}]", "more.yaml"))
+    script = f"""PATH={BINARY.parent}:$PATH; source <(cronwright completion bash)
         COMP_WORDS=(cronwright {shlex.join(typed.split(" "))}) COMP_CWORD={typed.count(" ") + 1}
         _cronwright_words; echo "${{COMPREPLY[*]}}" """
-    assert subprocess.check_output(["bash", "-c", script], text=True) == offered + "\n"
+    assert subprocess.check_output(["bash", "-c", script], text=True,
+                                   env=cronwright.env) == offered + "\n"
 
 
 def test_systemd_hears_of_readiness_life_and_the_stop(cronwright):

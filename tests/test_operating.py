@@ -1,7 +1,12 @@
 """The commands with which one runs a project day to day."""
 import json
+import os
+import pty
 import signal
 import subprocess
+import termios
+
+import pytest
 
 from ledger import firings, probes
 from program import BINARY, is_alive, wait_until
@@ -50,6 +55,84 @@ def test_an_outage_from_the_alert_to_the_last_backfilled_tick(cronwright):
         (("f0", hour), 1) for hour in [hours[0], hours[-1], *hours[1:-1]]]
     cronwright("status", "--check")
     assert len(cronwright.lines("pages")) == 1
+
+
+def test_a_whole_project_is_explained_and_backfilled_with_no_times_given(cronwright):
+    clock = cronwright.fake_clock("2027-03-15T00:10:00Z")
+    cronwright("deploy", cronwright.write(probes(2, "@hourly", "catchUp: false,", """
+  - {name: idle, run: x}
+    """)))
+    assert "no tick has been due since" in cronwright("why", "f0").stdout
+    clock.set("2027-03-15T03:10:00Z")
+    cronwright.serve()
+    cronwright.await_runs(status="missed", count=2)
+    assert [line.partition(": no server")[0]
+            for line in cronwright("why", "jobs/*").stdout.splitlines()] == [
+        "jobs/f0: 2027-03-15 03:00 UTC: missed", "jobs/f1: 2027-03-15 03:00 UTC: missed",
+        "jobs/idle: not due: the flow has no schedule"]
+    assert cronwright("backfill", "jobs/*", "--missed").stdout == "6 succeeded.\n"
+    assert list(firings(cronwright).values()) == [1] * 6
+    assert cronwright("backfill", "jobs/*", "--missed", "--dry-run").stdout == "Nothing to do.\n"
+    cronwright("status", "--check")
+
+
+@pytest.mark.parametrize("shown, tick", [
+    ("2027-10-31 02:30 CEST", "2027-10-31T00:30:00Z"),
+    ("2027-10-31 02:30 CET", "2027-10-31T01:30:00Z"),
+    ("2027-10-31 02:30:00 UTC", "2027-10-31T02:30:00Z")])
+def test_a_time_is_read_as_tables_show_it(cronwright, shown, tick):
+    ask = ("next", "* * * * * *", "--timezone", "Europe/Berlin", "--after")
+    assert cronwright.json(*ask, shown)["ticks"] == cronwright.json(*ask, tick)["ticks"]
+    cronwright(*ask, shown.replace("10-31", "12-31").replace("CET", "EST").replace("UTC", "X"),
+               status=2)
+
+
+def on_a_terminal(cronwright, *arguments):
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, 80))
+    subprocess.run([BINARY, *arguments], env=cronwright.env, stdout=theirs, check=True)
+    os.write(theirs, b"\0")
+    output = b""
+    while not output.endswith(b"\0"):
+        output += os.read(ours, 4096)
+    os.close(ours)
+    os.close(theirs)
+    return output[:-1].decode()
+
+
+def test_tables_fit_a_terminal_and_lose_nothing(cronwright):
+    cronwright.serve(cronwright.write("""
+        flows:
+          - name: send-the-monthly-statements
+            schedule: "0 9,12,15 1,15 JAN,JUL *"
+            timezone: America/Argentina/Buenos_Aires
+            run: echo "the printer on the third floor has run out of paper again" >&2; exit 3
+    """))
+    cronwright("trigger", "send-the-monthly-statements", "--wait", status=1)
+    for command in ("status", "runs", "audit"):
+        shown = on_a_terminal(cronwright, command)
+        assert shown.split() == cronwright(command).stdout.split()
+        assert [line for line in shown.splitlines()
+                if len(line) > 80 and str(cronwright.folder) not in line] == []
+
+
+def test_deploy_and_serve_warn_of_unset_secrets_and_likely_mistakes(cronwright):
+    path = cronwright.write("""
+        flows:
+          - name: a
+            schedule: "* 12 1 1 *"
+            run: {command: x, env: {A: 'secret("there")', B: 'secret("absent")'}}
+    """)
+    assert "No project named jobs" in cronwright.set_secret("there", "a value").stderr
+    for errors in (cronwright("deploy", path, "--dry-run").stderr,
+                   cronwright("deploy", path).stderr, cronwright.serve(path).errors()):
+        assert "`cronwright secret set absent --project jobs`" in errors
+        assert "secret set there" not in errors and "jobs.yaml:3:15: warning:" in errors
+
+
+def test_serve_keeps_a_flood_of_warnings_short(cronwright):
+    errors = cronwright.serve(cronwright.write(probes(30, "@yearly", "overlap: skip,"))).errors()
+    assert errors.count("warning:") == 5 and "There are more warnings" in errors
 
 
 def test_a_trigger_has_the_environment_of_a_tick(on_each_store):
@@ -167,6 +250,9 @@ def test_unknown_names_get_a_suggestion_and_change_nothing(cronwright):
                            (["undeploy", "job"], "jobs"), (["cancel", mistyped], run),
                            (["stauts"], "status"), (["runs", "--limt", "3"], "--limit")]:
         assert f'did you mean "{meant}"?' in cronwright(*command, status=2).stderr
+    for command, hint in [("pause jobs", '"jobs/*"'), ("trigger jobs/*", "takes one flow"),
+                          ("cancel echo", "`cronwright runs echo`")]:
+        assert hint in cronwright(*command.split(), status=2).stderr
     assert [record["status"] for record in cronwright.runs()] == ["queued"]
 
 

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstdio>
 
 #include <unistd.h>
@@ -8,14 +9,35 @@
 #include "cli/follow.h"
 #include "cli/output.h"
 #include "engine/signals.h"
+#include "operations/names.h"
 #include "operations/views.h"
 
 namespace cronwright::cli {
 namespace {
 
 using operations::BackfillPlan;
-using operations::BackfillRuns;
 using Counts = std::map<RunStatus, int64_t>;
+
+// Of one flow.
+struct Progress {
+  const BackfillPlan* plan;
+  operations::BackfillRuns runs;
+  Counts counts;
+};
+
+int64_t CountOpen(const Counts& counts) {
+  int64_t open = 0;
+  for (const auto& [status, count] : counts) open += IsOpen(status) ? count : 0;
+  return open;
+}
+
+Counts Sum(const std::vector<Progress>& all) {
+  Counts sum;
+  for (const Progress& progress : all) {
+    for (const auto& [status, count] : progress.counts) sum[status] += count;
+  }
+  return sum;
+}
 
 std::string Preview(const BackfillPlan& plan) {
   std::string preview =
@@ -34,6 +56,11 @@ std::string Preview(const BackfillPlan& plan) {
   return preview + ".";
 }
 
+// Of a whole project, only the flows of which there is something to say.
+bool IsWorthShowing(const BackfillPlan& plan, const std::vector<BackfillPlan>& all) {
+  return all.size() == 1 || !plan.ticks.empty() || plan.not_on_record > 0;
+}
+
 void PrintPlan(const BackfillPlan& plan) {
   Table table({"TICK", "SO FAR"});
   for (const BackfillPlan::Tick& tick : plan.ticks) {
@@ -41,7 +68,7 @@ void PrintPlan(const BackfillPlan& plan) {
                std::string(tick.was ? NameOf(*tick.was) : "no record")});
   }
   if (table.size() > 0) table.Print();
-  PrintLine(Preview(plan));
+  PrintWrapped("", Preview(plan), 2);
 }
 
 std::string InWords(const Counts& counts) {
@@ -63,74 +90,99 @@ void DrawProgress(int64_t done, int64_t total, const Counts& counts) {
 }
 
 // Ctrl-C cancels the rest; a second one stops waiting for that.
-StatusOr<Counts> Await(const operations::Session& session, const std::string& flow,
-                       const BackfillRuns& runs) {
+Status Await(const operations::Session& session, std::vector<Progress>& all) {
   const io::Waker waker;
   const engine::Signals signals(waker);
+  const int64_t total = CountOpen(Sum(all));
   for (bool cancelled = false;;
-       waker.Wait(absl::Milliseconds(100) + runs.count * absl::Microseconds(5))) {
-    if (engine::Signals::stops() > 0 && !std::exchange(cancelled, true)) {
-      RETURN_IF_ERROR(operations::CancelBackfill(session, flow, runs).status());
+       waker.Wait(absl::Milliseconds(100) + total * absl::Microseconds(5))) {
+    const bool cancel = engine::Signals::stops() > 0 && !std::exchange(cancelled, true);
+    for (auto& [plan, runs, counts] : all) {
+      if (CountOpen(counts) == 0) continue;
+      if (cancel)
+        RETURN_IF_ERROR(operations::CancelBackfill(session, plan->flow.full_name(), runs).status());
+      ASSIGN_OR_RETURN(counts,
+                       store::CountBackfills(session.database, runs.flow, runs.first, runs.last));
     }
-    ASSIGN_OR_RETURN(const Counts counts,
-                     store::CountBackfills(session.database, runs.flow, runs.first, runs.last));
-    int64_t open = 0;
-    for (const auto& [status, count] : counts) open += IsOpen(status) ? count : 0;
-    if (isatty(STDERR_FILENO)) DrawProgress(runs.count - open, runs.count, counts);
-    if (open == 0 || engine::Signals::stops() > 1 || engine::Signals::TakeHangUp()) return counts;
+    const Counts counts = Sum(all);
+    const int64_t open = CountOpen(counts);
+    if (isatty(STDERR_FILENO)) DrawProgress(total - open, total, counts);
+    if (open == 0 || engine::Signals::stops() > 1 || engine::Signals::TakeHangUp())
+      return OkStatus();
   }
+}
+
+Status Report(const Arguments& arguments, const std::vector<Progress>& all) {
+  const Counts sum = Sum(all);
+  if (arguments.Has("--json")) {
+    for (const Progress& progress : all) {
+      expr::Value view = operations::View(*progress.plan);
+      for (const auto& [status, count] : progress.counts)
+        view.Set(NameOf(status), expr::Value::Number(count));
+      PrintJson(view);
+    }
+  } else {
+    PrintLine(sum.empty() ? "Nothing to do." : InWords(sum) + ".");
+  }
+  for (const auto& [status, count] : sum) {
+    if (!IsOpen(status) && status != RunStatus::kSucceeded) return QuietFailure();
+  }
+  return OkStatus();
 }
 
 Status Start(const Arguments& arguments, const operations::Session& session,
-             const BackfillPlan& plan) {
-  Remark(Preview(plan));
-  ASSIGN_OR_RETURN(const BackfillRuns runs, operations::StartBackfill(session, plan));
-  Counts counts;
-  if (runs.count > 0) {
-    counts[RunStatus::kQueued] = runs.count;
-    ASSIGN_OR_RETURN(const bool served, CheckServed(session, plan.flow.project));
-    if (served && !arguments.Has("--detach")) {
-      ASSIGN_OR_RETURN(counts, Await(session, plan.flow.full_name(), runs));
-    }
+             const std::vector<BackfillPlan>& plans) {
+  std::vector<Progress> all;
+  for (const BackfillPlan& plan : plans) {
+    if (IsWorthShowing(plan, plans)) Remark(Preview(plan));
+    Progress& progress = all.emplace_back(Progress{.plan = &plan});
+    ASSIGN_OR_RETURN(progress.runs, operations::StartBackfill(session, plan));
+    if (progress.runs.count > 0) progress.counts[RunStatus::kQueued] = progress.runs.count;
   }
-  expr::Value view = operations::View(plan);
-  bool all_well = true;
-  for (const auto& [status, count] : counts) {
-    view.Set(NameOf(status), expr::Value::Number(count));
-    all_well &= IsOpen(status) || status == RunStatus::kSucceeded;
+  if (!Sum(all).empty()) {
+    ASSIGN_OR_RETURN(const bool served, CheckServed(session, plans.front().flow.project));
+    if (served && !arguments.Has("--detach")) RETURN_IF_ERROR(Await(session, all));
   }
-  if (arguments.Has("--json")) {
-    PrintJson(view);
-  } else {
-    PrintLine(counts.empty() ? "Nothing to do." : InWords(counts) + ".");
+  return Report(arguments, all);
+}
+
+Status Cancel(const Arguments& arguments, const operations::Session& session) {
+  ASSIGN_OR_RETURN(const auto flows, operations::FlowsNamed(session, arguments["FLOW"]));
+  int64_t total = 0;
+  for (const StoredFlow& flow : flows) {
+    ASSIGN_OR_RETURN(const int64_t count,
+                     operations::CancelBackfill(session, flow.full_name(), std::nullopt));
+    total += count;
   }
-  return all_well ? OkStatus() : QuietFailure();
+  PrintLine(arguments.Has("--json") ? fmt::format(R"({{"cancelled":{}}})", total)
+                                    : fmt::format("Cancelled {}.", Count(total, "run")));
+  return OkStatus();
 }
 
 Status Backfill(const Arguments& arguments) {
-  if (arguments.Has("--cancel") == arguments.Has("--from"))
-    return Invalid("give either --from or --cancel");
+  if (arguments.Has("--cancel") == (arguments.Has("--from") || arguments.Has("--missed")))
+    return Invalid("say which ticks with --from, --missed or both, or give --cancel alone");
+  if (arguments.Has("--cancel") && arguments.Has("--dry-run"))
+    return Invalid("--cancel has no --dry-run");
   ASSIGN_OR_RETURN(const OpenStore open, OpenStore::Existing(arguments));
-  if (arguments.Has("--cancel")) {
-    ASSIGN_OR_RETURN(const int64_t count,
-                     operations::CancelBackfill(open.session(), arguments["FLOW"], std::nullopt));
-    PrintLine(arguments.Has("--json") ? fmt::format(R"({{"cancelled":{}}})", count)
-                                      : fmt::format("Cancelled {}.", Count(count, "run")));
+  if (arguments.Has("--cancel")) return Cancel(arguments, open.session());
+  ASSIGN_OR_RETURN(
+      const std::vector<BackfillPlan> plans,
+      operations::PlanBackfills(open.session(), {.flow = arguments["FLOW"],
+                                                 .from = arguments["--from"],
+                                                 .to = arguments["--to"],
+                                                 .only_missed = arguments.Has("--missed"),
+                                                 .force = arguments.Has("--force")}));
+  if (!arguments.Has("--dry-run")) return Start(arguments, open.session(), plans);
+  if (arguments.Has("--json")) {
+    for (const BackfillPlan& plan : plans) PrintJson(operations::View(plan));
     return OkStatus();
   }
-  ASSIGN_OR_RETURN(
-      const BackfillPlan plan,
-      operations::PlanBackfill(open.session(), {.flow = arguments["FLOW"],
-                                                .from = arguments["--from"],
-                                                .to = arguments["--to"],
-                                                .only_missed = arguments.Has("--missed"),
-                                                .force = arguments.Has("--force")}));
-  if (!arguments.Has("--dry-run")) return Start(arguments, open.session(), plan);
-  if (arguments.Has("--json")) {
-    PrintJson(operations::View(plan));
-  } else {
-    PrintPlan(plan);
+  const auto is_shown = [&](const BackfillPlan& plan) { return IsWorthShowing(plan, plans); };
+  for (const BackfillPlan& plan : plans) {
+    if (is_shown(plan)) PrintPlan(plan);
   }
+  if (std::ranges::none_of(plans, is_shown)) PrintLine("Nothing to do.");
   return OkStatus();
 }
 
@@ -139,18 +191,19 @@ Status Backfill(const Arguments& arguments) {
 Command BackfillCommand() {
   return {
       .name = "backfill",
-      .summary = "Run past ticks, one at a time and in order; Ctrl-C cancels the rest",
-      .options = {FlowOption(),
+      .summary = "Run past ticks, in order; Ctrl-C cancels the rest",
+      .options = {FlowOption("A flow, or project/*"),
                   {.names = "--from", .value = "TIME", .doc = "The first instant"},
                   {.names = "--to", .value = "TIME", .doc = "The last instant", .fallback = "now"},
-                  {.names = "--missed", .doc = "Only ticks that were missed"},
+                  {.names = "--missed",
+                   .doc = "Only ticks that were missed; without --from, all on record"},
                   {.names = "--dry-run", .doc = "List the ticks, and run none"},
                   {.names = "--force",
                    .doc = "Also ticks that succeeded, are under way or were pruned"},
                   {.names = "--detach", .doc = "Queue the ticks, and do not wait"},
                   {.names = "--cancel", .doc = "Cancel the flow's backfills that are under way"},
                   JsonOption()},
-      .examples = {"backfill sync --missed --from 24h --dry-run",
+      .examples = {"backfill sync --missed --dry-run", "backfill 'reports/*' --missed --from 24h",
                    "backfill sync --from 2027-03-01 --to \"2027-03-07 23:59\""},
       .run = Backfill};
 }

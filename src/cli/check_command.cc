@@ -27,7 +27,7 @@ void PrintFlows(const Project& project, Time now) {
                                                : " (not active)"));
     for (const Entry& entry : flow.entries) {
       const std::optional<Time> next = entry.timetable.Next(now);
-      PrintLine("  " + schedule::Describe(entry.timetable));
+      PrintWrapped("  ", schedule::Describe(entry.timetable), 4);
       PrintLine(fmt::format("    next: {}{}; catch-up: {}",
                             next ? WriteLocalTime(*next, entry.timetable.zone()) : "never",
                             entry.jitter > absl::ZeroDuration()

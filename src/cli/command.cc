@@ -27,4 +27,10 @@ StatusOr<int64_t> Arguments::Number(const std::string& key, int64_t least, int64
                  (*this)[key]);
 }
 
+void Walk(const Command& command, const std::string& path,
+          const std::function<void(const Command&, const std::string& path)>& visit) {
+  visit(command, path);
+  for (const Command& sub : command.subcommands) Walk(sub, path + " " + sub.name, visit);
+}
+
 }  // namespace cronwright::cli

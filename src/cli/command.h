@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -20,6 +21,8 @@ struct Option {
   /// The environment variable that stands in for it.
   std::string variable;
   std::string fallback;
+  /// The values that a shell offers, with spaces between them.
+  std::string choices;
 
   bool is_positional() const { return !names.starts_with('-'); }
   /// `doc`, with the variable and the fallback.
@@ -53,6 +56,10 @@ struct Command {
   /// Whether its first argument may start with a dash, as an expression can.
   bool takes_leading_dash = false;
 };
+
+/// Visits each command with the words that name it, a parent before its subcommands.
+void Walk(const Command& command, const std::string& path,
+          const std::function<void(const Command&, const std::string& path)>& visit);
 
 /// Failures that have been explained already.
 inline Status QuietFailure() { return absl::UnknownError(""); }

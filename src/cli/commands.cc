@@ -11,7 +11,7 @@ const Command& Program() {
                    .doc = "An SQLite file or a postgres:// URL; the default is "
                           "$XDG_STATE_HOME/cronwright/state.db",
                    .variable = "CRONWRIGHT_STORE"}},
-      .examples = {"check jobs.yaml", "serve jobs.yaml", "status"},
+      .examples = {"init jobs", "serve jobs", "status", "backfill --help"},
       .subcommands = [] {
         std::vector<Command> commands;
         for (const std::vector<Command>& group :
@@ -20,9 +20,10 @@ const Command& Program() {
               DeployCommands(),
               {StatusCommand()},
               HistoryCommands(),
+              {BackfillCommand()},
               ControlCommands(),
               AccessCommands(),
-              {BackfillCommand(), StateCommand(), StoreCommand(), ImportCommand()},
+              {StateCommand(), StoreCommand(), ImportCommand()},
               ManualCommands()}) {
           commands.insert(commands.end(), group.begin(), group.end());
         }

@@ -9,6 +9,7 @@
 #include "blocks/catalog.h"
 #include "cli/output.h"
 #include "expr/json.h"
+#include "operations/deploy.h"
 
 namespace cronwright::cli {
 
@@ -90,12 +91,22 @@ StatusOr<config::LoadOptions> LoadOptionsOf(const Arguments& arguments) {
                              .timezone = arguments["--timezone"]};
 }
 
-StatusOr<config::Loaded> LoadAndReport(const std::string& path,
-                                       const config::LoadOptions& options) {
+StatusOr<config::Loaded> LoadAndReport(const std::string& path, const config::LoadOptions& options,
+                                       size_t most_warnings) {
   config::Loaded loaded = config::LoadPath(path, options);
+  const bool is_cut = loaded.project && loaded.diagnostics.size() > most_warnings;
+  if (is_cut) loaded.diagnostics.resize(most_warnings);
   if (!loaded.diagnostics.empty()) Remark(Trim(config::Render(loaded.diagnostics)));
+  if (is_cut)
+    Remark(fmt::format("There are more warnings; `cronwright check {}` lists them.", path));
   if (!loaded.project) return QuietInvalid();
   return loaded;
+}
+
+Status WarnOfUnsetSecrets(store::Database* database, const Project& project) {
+  ASSIGN_OR_RETURN(const auto sentences, operations::UnsetSecrets(database, project));
+  for (const std::string& sentence : sentences) Remark("warning: " + sentence);
+  return OkStatus();
 }
 
 StatusOr<operations::RunInput> RunInputOf(const Arguments& arguments) {

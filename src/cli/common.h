@@ -44,7 +44,11 @@ class OpenStore {
 StatusOr<config::LoadOptions> LoadOptionsOf(const Arguments& arguments);
 
 /// Prints the diagnostics, and fails if any is an error.
-StatusOr<config::Loaded> LoadAndReport(const std::string& path, const config::LoadOptions& options);
+StatusOr<config::Loaded> LoadAndReport(const std::string& path, const config::LoadOptions& options,
+                                       size_t most_warnings = SIZE_MAX);
+
+/// `database` is null where there is no store yet.
+Status WarnOfUnsetSecrets(store::Database* database, const Project& project);
 
 /// `--data` and `--var`.
 StatusOr<operations::RunInput> RunInputOf(const Arguments& arguments);

@@ -37,12 +37,6 @@ void PrintPlan(const Project& project, const operations::DeployPlan& plan) {
   }
 }
 
-Status WarnOfUnsetSecrets(store::Database* database, const Project& project) {
-  ASSIGN_OR_RETURN(const auto sentences, operations::UnsetSecrets(database, project));
-  for (const std::string& sentence : sentences) Remark("warning: " + sentence);
-  return OkStatus();
-}
-
 Status Preview(const Arguments& arguments, const Project& project) {
   ASSIGN_OR_RETURN(const std::optional<OpenStore> open, OpenStore::IfAny(arguments));
   ASSIGN_OR_RETURN(const operations::DeployPlan plan,

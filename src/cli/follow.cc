@@ -10,14 +10,15 @@
 #include "operations/control.h"
 #include "operations/history.h"
 #include "operations/names.h"
+#include "operations/times.h"
 #include "operations/views.h"
 
 namespace cronwright::cli {
 namespace {
 
-void PrintEntry(const LogEntry& entry, LogStyle style) {
+void PrintEntry(const LogEntry& entry, LogStyle style, absl::TimeZone zone) {
   if (style == LogStyle::kJson) return PrintJson(operations::View(entry));
-  const std::string when = absl::FormatTime("%H:%M:%E3S", entry.at, absl::UTCTimeZone());
+  const std::string when = absl::FormatTime("%H:%M:%E3S", entry.at, zone);
   if (entry.is_step()) {
     return PrintLine(fmt::format("{} step   {}{} ({} in {})", when,
                                  std::string(2 * entry.depth, ' '), Printable(entry.text),
@@ -43,7 +44,8 @@ StatusOr<store::NamedRecord> PrintLog(const operations::Session& session, RunId 
     if (!record) return Failure("the run's record has been pruned");
     if (style != LogStyle::kNone) {
       ASSIGN_OR_RETURN(const store::LogPage page, store::ReadLog(session.database, id, sequence));
-      for (const LogEntry& entry : page.entries) PrintEntry(entry, style);
+      ASSIGN_OR_RETURN(const absl::TimeZone zone, operations::ZoneOf(session, record->flow_id));
+      for (const LogEntry& entry : page.entries) PrintEntry(entry, style, zone);
       sequence = page.next_sequence;
     }
     if (!until_end || !IsOpen(record->status)) return *std::move(record);
@@ -69,9 +71,11 @@ StatusOr<store::NamedRecord> AwaitLastAttempt(const operations::Session& session
 }
 
 std::string Summary(const operations::Session& session, const store::NamedRecord& record) {
+  const auto zone = operations::ZoneOf(session, record.flow_id).value_or(absl::UTCTimeZone());
   std::string summary =
-      fmt::format("Run {} of {}/{} {}{}", operations::ShortId(session, record.id), record.project,
-                  record.flow, IsOpen(record.status) ? "is " : "", NameOf(record.status));
+      fmt::format("Run {} of {}/{} for {} {}{}", operations::ShortId(session, record.id),
+                  record.project, record.flow, ShowTime(record.scheduled_at, zone),
+                  IsOpen(record.status) ? "is " : "", NameOf(record.status));
   if (record.started_at && record.finished_at) {
     summary += " after " + ShowDuration(*record.finished_at - *record.started_at);
   }

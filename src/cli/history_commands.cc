@@ -7,26 +7,42 @@
 #include "cli/output.h"
 #include "operations/history.h"
 #include "operations/names.h"
+#include "operations/times.h"
 #include "operations/views.h"
 
 namespace cronwright::cli {
 namespace {
 
-std::vector<std::string> RowOf(const operations::Session& session,
-                               const store::NamedRecord& record) {
-  std::string note = record.reason;
-  if (record.count > 1)
-    note = fmt::format("{} ticks up to {}: {}", record.count, WriteInstant(record.last_instant()),
-                       note);
-  const bool timed = record.started_at && record.finished_at;
-  return {operations::ShortId(session, record.id),
-          record.project + "/" + record.flow,
-          WriteInstant(record.scheduled_at),
-          fmt::format("{}{}", NameOf(record.kind),
-                      record.attempt > 1 ? fmt::format(" #{}", record.attempt) : ""),
-          std::string(NameOf(record.status)),
-          timed ? ShowDuration(*record.finished_at - *record.started_at) : "-",
-          note};
+// What sets a record apart from a tick that simply ran.
+std::string NoteOn(const Record& record, absl::TimeZone zone) {
+  std::vector<std::string> parts;
+  if (record.kind != RunKind::kTick) parts.emplace_back(NameOf(record.kind));
+  if (record.attempt > 1) parts.push_back(fmt::format("attempt {}", record.attempt));
+  if (record.count > 1) {
+    parts.push_back(
+        fmt::format("{} ticks up to {}", record.count, ShowTime(record.last_instant(), zone)));
+  }
+  return Join(parts, ", ") + (parts.empty() || record.reason.empty() ? "" : ": ") + record.reason;
+}
+
+StatusOr<Table> TableOfRuns(const operations::Session& session, const operations::RunQuery& query) {
+  std::vector<store::NamedRecord> records;
+  RETURN_IF_ERROR(operations::VisitRuns(
+      session, query, [&](const store::NamedRecord& record) { records.push_back(record); }));
+  Table table({"RUN", "FLOW", "SCHEDULED", "STATUS", "TOOK", "NOTE"});
+  std::map<FlowId, absl::TimeZone> zones;
+  for (const store::NamedRecord& record : records) {
+    if (!zones.contains(record.flow_id)) {
+      ASSIGN_OR_RETURN(zones[record.flow_id], operations::ZoneOf(session, record.flow_id));
+    }
+    const absl::TimeZone zone = zones[record.flow_id];
+    const bool timed = record.started_at && record.finished_at;
+    table.Add({operations::ShortId(session, record.id), record.project + "/" + record.flow,
+               ShowTime(record.scheduled_at, zone), std::string(NameOf(record.status)),
+               timed ? ShowDuration(*record.finished_at - *record.started_at) : "-",
+               NoteOn(record, zone)});
+  }
+  return table;
 }
 
 Status Runs(const Arguments& arguments) {
@@ -40,10 +56,7 @@ Status Runs(const Arguments& arguments) {
       PrintJson(operations::View(record, open.database().id()));
     });
   }
-  Table table({"RUN", "FLOW", "SCHEDULED", "KIND", "STATUS", "TOOK", "REASON"});
-  RETURN_IF_ERROR(operations::VisitRuns(
-      open.session(), query,
-      [&](const store::NamedRecord& record) { table.Add(RowOf(open.session(), record)); }));
+  ASSIGN_OR_RETURN(const Table table, TableOfRuns(open.session(), query));
   if (table.size() == 0) {
     Remark(fmt::format("No such runs are on record in {}.", open.database().name()));
   } else {
@@ -74,7 +87,7 @@ Status FollowFlow(const operations::Session& session, const StoredFlow& flow, Ru
 }
 
 Status Logs(const Arguments& arguments) {
-  const std::string& name = arguments["RUN"];
+  const std::string& name = arguments["RUN-OR-FLOW"];
   ASSIGN_OR_RETURN(const OpenStore open, OpenStore::Existing(arguments));
   ASSIGN_OR_RETURN(const auto record, operations::RunOrLatestOf(open.session(), name));
   if (record) {
@@ -90,12 +103,19 @@ Status Logs(const Arguments& arguments) {
 
 Status Why(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const OpenStore open, OpenStore::Existing(arguments));
-  ASSIGN_OR_RETURN(const operations::Explanation explanation,
-                   operations::Why(open.session(), arguments["FLOW"], arguments["--at"]));
-  if (arguments.Has("--json")) {
-    PrintJson(operations::View(explanation, open.database().id()));
-  } else {
-    for (const std::string& sentence : explanation.sentences) PrintLine(Printable(sentence));
+  ASSIGN_OR_RETURN(const auto flows, operations::FlowsNamed(open.session(), arguments["FLOW"]));
+  for (const StoredFlow& flow : flows) {
+    ASSIGN_OR_RETURN(const operations::Explanation explanation,
+                     operations::Why(open.session(), flow.full_name(), arguments["--at"]));
+    if (arguments.Has("--json")) {
+      PrintJson(operations::View(explanation, open.database().id()));
+      continue;
+    }
+    std::string lead = flows.size() > 1 ? flow.full_name() + ": " : "";
+    if (explanation.due && !arguments.Has("--at"))
+      lead += ShowTime(explanation.instant, explanation.zone) + ": ";
+    for (const std::string& sentence : explanation.sentences)
+      PrintWrapped(lead, Printable(sentence), 2);
   }
   return OkStatus();
 }
@@ -108,7 +128,11 @@ std::vector<Command> HistoryCommands() {
        .summary = "List records, newest first",
        .options =
            {{.names = "FLOW", .doc = "A flow, or project/*"},
-            {.names = "--status", .value = "STATUS", .doc = "Only records with this status"},
+            {.names = "--status",
+             .value = "STATUS",
+             .doc = "Only records with this status, such as failed or missed",
+             .choices =
+                 "queued running succeeded failed timed-out cancelled interrupted skipped missed"},
             {.names = "--since", .value = "TIME", .doc = "Only ticks from this time on"},
             {.names = "-n,--limit", .value = "N", .doc = "How many; 0 for all", .fallback = "50"},
             JsonOption()},
@@ -116,7 +140,7 @@ std::vector<Command> HistoryCommands() {
        .run = Runs},
       {.name = "logs",
        .summary = "Show a run's steps and output",
-       .options = {{.names = "RUN",
+       .options = {{.names = "RUN-OR-FLOW",
                     .doc = "A run's id, or a flow for its latest run",
                     .required = true},
                    {.names = "-f,--follow",
@@ -126,11 +150,12 @@ std::vector<Command> HistoryCommands() {
        .run = Logs},
       {.name = "why",
        .summary = "Say what became of a tick, or why none was due",
-       .options =
-           {FlowOption(),
-            {.names = "--at", .value = "TIME", .doc = "The tick's instant", .required = true},
-            JsonOption()},
-       .examples = {"why backup --at 02:30", "why backup --at \"2027-03-28 02:30\""},
+       .options = {FlowOption("A flow, or project/*"),
+                   {.names = "--at",
+                    .value = "TIME",
+                    .doc = "The tick's instant; without it, the latest that was due"},
+                   JsonOption()},
+       .examples = {"why backup", "why backup --at 02:30", "why backup --at \"2027-03-28 02:30\""},
        .run = Why}};
 }
 

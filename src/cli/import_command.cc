@@ -12,7 +12,10 @@ namespace cronwright::cli {
 namespace {
 
 Status ImportCrontab(const Arguments& arguments) {
-  const std::string& path = arguments["FILE"];
+  if (!arguments.Has("FILE") && isatty(STDIN_FILENO)) {
+    return Invalid("name a file, or pipe one in: crontab -l | cronwright import crontab");
+  }
+  const std::string path = arguments.Has("FILE") ? arguments["FILE"] : "-";
   const config::CrontabOptions options{
       .file = path == "-" ? "standard input" : path,
       .system = arguments.Has("--system"),
@@ -46,23 +49,23 @@ Status ImportCrontab(const Arguments& arguments) {
 
 Command ImportCommand() {
   const std::vector<std::string> examples = {
-      "import crontab - < my.cron > jobs.yaml",
+      "import crontab my.cron > jobs.yaml",
       "import crontab /etc/cron.d/backups --system > backups.yaml"};
-  return {.name = "import",
-          .summary = "Turn another scheduler's file into a flow file",
-          .examples = examples,
-          .subcommands = {
-              {.name = "crontab",
-               .summary = "Print a flow file that behaves as the crontab did",
-               .options =
-                   {{.names = "FILE", .doc = "The crontab; - is standard input", .required = true},
-                    {.names = "--system",
-                     .doc = "It has a user column, as /etc/crontab and /etc/cron.d do"},
-                    {.names = "--timezone",
-                     .value = "ZONE",
-                     .doc = "The zone of the machine that ran it; the default is this one's"}},
-               .examples = examples,
-               .run = ImportCrontab}}};
+  return {
+      .name = "import",
+      .summary = "Turn another scheduler's file into a flow file",
+      .examples = examples,
+      .subcommands = {
+          {.name = "crontab",
+           .summary = "Print a flow file that behaves as the crontab did",
+           .options = {{.names = "FILE", .doc = "The crontab; without it, or as -, standard input"},
+                       {.names = "--system",
+                        .doc = "It has a user column, as /etc/crontab and /etc/cron.d do"},
+                       {.names = "--timezone",
+                        .value = "ZONE",
+                        .doc = "The zone of the machine that ran it; the default is this one's"}},
+           .examples = examples,
+           .run = ImportCrontab}}};
 }
 
 }  // namespace cronwright::cli

@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "blocks/catalog.h"
 #include "cli/commands.h"
+#include "cli/completion.h"
 #include "cli/manual.h"
 #include "cli/output.h"
 #include "config/describe.h"
@@ -36,22 +37,25 @@ Status Manual(const Arguments& arguments) {
 }  // namespace
 
 std::vector<Command> ManualCommands() {
-  return {{.name = "schema",
-           .summary = "Print the JSON Schema of flow files, for editors",
-           .examples = {"schema > cronwright.schema.json"},
-           .run = Schema},
-          {.name = "completion",
-           .summary = "Print a script that completes commands and options in a shell",
-           .options = {{.names = "SHELL", .doc = "bash or zsh", .fallback = "bash"}},
-           .examples = {"completion bash > ~/.local/share/bash-completion/completions/cronwright"},
-           .run = Completion},
-          {.name = "manual",
-           .summary = "Print a reference page",
-           .options = {{.names = "PAGE",
-                        .doc = "settings or commands, as Markdown, or man",
-                        .fallback = "settings"}},
-           .examples = {"manual settings", "manual man | man -l -"},
-           .run = Manual}};
+  return {
+      {.name = "schema",
+       .summary = "Print the JSON Schema of flow files, for editors",
+       .examples = {"schema > cronwright.schema.json"},
+       .run = Schema},
+      {.name = "completion",
+       .summary = "Print a script that completes commands, options and flows",
+       .options =
+           {{.names = "SHELL", .doc = "bash or zsh", .fallback = "bash", .choices = "bash zsh"}},
+       .examples = {"completion bash >> ~/.bashrc", "completion zsh > ~/.zfunc/_cronwright"},
+       .run = Completion},
+      {.name = "manual",
+       .summary = "Print a reference page",
+       .options = {{.names = "PAGE",
+                    .doc = "settings or commands, as Markdown, or man",
+                    .fallback = "settings",
+                    .choices = "settings commands man"}},
+       .examples = {"manual settings", "manual man | man -l -"},
+       .run = Manual}};
 }
 
 }  // namespace cronwright::cli

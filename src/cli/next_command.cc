@@ -26,7 +26,7 @@ StatusOr<operations::Timetables> TimetablesAskedFor(const Arguments& arguments) 
 
 Status Next(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const int64_t count,
-                   arguments.Number("--count", 1, operations::kMaxListedTicks));
+                   arguments.Number("--limit", 1, operations::kMaxListedTicks));
   ASSIGN_OR_RETURN(const operations::Timetables timetables, TimetablesAskedFor(arguments));
   ASSIGN_OR_RETURN(const Time after,
                    operations::ReadTime(arguments["--after"], timetables.front().zone(), Now(),
@@ -36,7 +36,7 @@ Status Next(const Arguments& arguments) {
     PrintJson(operations::View(timetables, ticks));
     return OkStatus();
   }
-  PrintLine(operations::Describe(timetables));
+  PrintWrapped("", operations::Describe(timetables), 0);
   Table table({"LOCAL", "UTC", ""});
   for (const auto& [instant, timetable] : ticks) {
     table.Add({absl::FormatTime("%a %Y-%m-%d %H:%M:%S %Z", instant, timetable->zone()),
@@ -65,12 +65,13 @@ Command NextCommand() {
                   {.names = "--dialect",
                    .value = "NAME",
                    .doc = "standard, vixie or splice",
-                   .fallback = "standard"},
+                   .fallback = "standard",
+                   .choices = "standard vixie splice"},
                   {.names = "--after",
                    .value = "TIME",
                    .doc = "Only ticks later than this",
                    .fallback = "now"},
-                  {.names = "-n,--count", .value = "N", .doc = "How many ticks", .fallback = "5"},
+                  {.names = "-n,--limit", .value = "N", .doc = "How many ticks", .fallback = "5"},
                   JsonOption()},
       .examples = {"next \"30 2 * * *\" --timezone Europe/Berlin --after 2027-03-26",
                    "next --flow reports/digest -n 10"},

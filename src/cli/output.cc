@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <limits>
+#include <utility>
 
 #include <absl/strings/ascii.h>
 #include <sys/ioctl.h>
@@ -16,13 +17,9 @@ namespace cronwright::cli {
 namespace {
 
 constexpr size_t kGap = 2;
-constexpr size_t kLeastLastColumn = 24;
-
-size_t TerminalWidth() {
-  winsize size{};
-  const bool known = ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
-  return known ? size.ws_col : std::numeric_limits<size_t>::max();
-}
+constexpr size_t kLeastLastColumn = 30;
+constexpr size_t kLongestCellOnTerminal = 240;
+constexpr size_t kUnbounded = std::numeric_limits<size_t>::max();
 
 void WriteLine(std::string_view line, std::FILE* stream) {
   std::fwrite(line.data(), 1, line.size(), stream);
@@ -33,6 +30,34 @@ void WriteLine(std::string_view line, std::FILE* stream) {
 
 void PrintLine(std::string_view line) { WriteLine(line, stdout); }
 void PrintJson(const expr::Value& value) { PrintLine(expr::ToJson(value)); }
+
+void PrintWrapped(std::string_view lead, std::string_view text, size_t indent) {
+  PrintLine(Wrap(lead, text, indent, TerminalWidth().value_or(kUnbounded)));
+}
+
+std::optional<size_t> TerminalWidth() {
+  winsize size{};
+  if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0 || size.ws_col == 0) return std::nullopt;
+  return size.ws_col;
+}
+
+std::string Wrap(std::string_view lead, std::string_view text, size_t indent, size_t width) {
+  std::string wrapped(lead);
+  size_t used = CountCodePoints(lead);
+  bool is_first = true;
+  for (std::string_view word : Split(text, ' ')) {
+    const size_t size = CountCodePoints(word);
+    if (!std::exchange(is_first, false)) {
+      const bool fits = used + 1 + size <= width;
+      wrapped += fits ? " " : "\n" + std::string(indent, ' ');
+      used = fits ? used + 1 : indent;
+    }
+    wrapped += word;
+    used += size;
+  }
+  absl::StripTrailingAsciiWhitespace(&wrapped);
+  return wrapped;
+}
 
 void Remark(std::string_view line) {
   std::fflush(stdout);
@@ -67,16 +92,32 @@ void Table::Add(std::vector<std::string> row) {
   rows_.push_back(std::move(row));
 }
 
+// The first always counts, and the last needs only enough room to be wrapped in.
+size_t Table::ColumnsThatFit(size_t width) const {
+  size_t used = widths_.front();
+  for (size_t i = 1; i < widths_.size(); ++i) {
+    used += kGap + (i + 1 < widths_.size() ? widths_[i] : std::min(widths_[i], kLeastLastColumn));
+    if (used > width) return i;
+  }
+  return widths_.size();
+}
+
 void Table::Print() const {
-  const size_t width = TerminalWidth();
+  const size_t width = TerminalWidth().value_or(kUnbounded);
+  const size_t fitting = ColumnsThatFit(width);
   for (const std::vector<std::string>& row : rows_) {
     std::string line;
     for (size_t i = 0; i + 1 < row.size(); ++i) {
       line.append(row[i]).append(widths_[i] - CountCodePoints(row[i]) + kGap, ' ');
+      if (i + 1 != fitting) continue;
+      if (i + 2 == row.size() && CountCodePoints(line + row.back()) <= width) continue;
+      PrintLine(Wrap(line, "", 0, width));
+      line.assign(2 * kGap, ' ');
     }
-    const size_t used = CountCodePoints(line) + 1;
-    line += Abbreviate(row.back(), std::max(width, used + kLeastLastColumn) - used);
-    PrintLine(FromAbsl(absl::StripTrailingAsciiWhitespace(line)));
+    const std::string last =
+        width == kUnbounded ? row.back() : Abbreviate(row.back(), kLongestCellOnTerminal);
+    line = Wrap(line, last, CountCodePoints(line), width);
+    if (!line.empty()) PrintLine(line);
   }
 }
 

@@ -6,6 +6,8 @@
 #include <CLI/CLI.hpp>
 
 #include "base/text.h"
+#include "cli/manual.h"
+#include "cli/output.h"
 
 namespace cronwright::cli {
 namespace {
@@ -17,29 +19,31 @@ bool IsNamed(const Option& option, std::string_view word) {
 class Parser {
  public:
   explicit Parser(const Command& program) : program_(program), app_(program.summary, program.name) {
-    app_.set_version_flag("--version", "cronwright " CRONWRIGHT_VERSION, "Print the version");
-    app_.set_help_flag("-h,--help", "Print this help");
-    app_.get_formatter()->label("SUBCOMMAND", "COMMAND");
-    app_.get_formatter()->label("REQUIRED", "(required)");
-    app_.get_formatter()->column_width(28);
-    app_.group("Commands");
+    app_.set_version_flag("--version", "cronwright " CRONWRIGHT_VERSION);
     Declare(program, app_);
   }
 
   Status Run(std::vector<std::string> words) {
+    if (!words.empty() && words.front() == "help") {
+      words.erase(words.begin());
+      words.emplace_back("--help");
+    }
     ProtectLeadingDash(words);
     std::ranges::reverse(words);
     try {
       app_.parse(words);
-    } catch (const CLI::Success& request) {
-      app_.exit(request);
+    } catch (const CLI::CallForVersion& version) {
+      PrintLine(version.what());
+      return OkStatus();
+    } catch (const CLI::CallForHelp&) {
+      PrintLine(Help(program_, *Chosen().command, Chosen().path));
       return OkStatus();
     } catch (const CLI::ParseError& error) {
       return Explain(error);
     }
-    const auto [command, app] = Chosen();
+    const auto [command, app, path] = Chosen();
     if (!command->run) {
-      fmt::print(stderr, "{}", app->help());
+      Remark(Help(program_, *command, path));
       return QuietInvalid();
     }
     return command->run(Collect());
@@ -52,14 +56,17 @@ class Parser {
     const CLI::Option* parsed;
   };
 
+  struct Choice {
+    const Command* command;
+    const CLI::App* app;
+    std::string path;
+  };
+
   void Declare(const Command& command, CLI::App& app) {
     for (const Option& option : command.options) Declare(option, app);
     if (&command != &program_) {
       for (const Option& option : program_.options) Declare(option, app);
     }
-    std::string footer = "Examples:";
-    for (const std::string& example : command.examples) footer += "\n  cronwright " + example;
-    app.footer(footer);
     app.require_subcommand(0, 1);
     for (const Command& sub : command.subcommands)
       Declare(sub, *app.add_subcommand(sub.name, sub.summary));
@@ -68,7 +75,7 @@ class Parser {
   void Declare(const Option& option, CLI::App& app) {
     const bool is_switch = option.value.empty() && !option.is_positional();
     CLI::Option* parsed = is_switch ? app.add_flag(option.names) : app.add_option(option.names);
-    parsed->description(option.explanation())->required(option.required);
+    parsed->required(option.required);
     if (!is_switch) parsed->type_name(option.value);
     if (option.repeats) parsed->take_all();
     if (option.repeats && option.is_positional())
@@ -90,14 +97,15 @@ class Parser {
     words.insert(words.end(), {"--", first});
   }
 
-  std::pair<const Command*, const CLI::App*> Chosen() const {
-    const Command* command = &program_;
-    const CLI::App* app = &app_;
+  Choice Chosen() const {
+    Choice choice{&program_, &app_, program_.name};
+    auto& [command, app, path] = choice;
     while (!app->get_subcommands().empty()) {
       app = app->get_subcommands().front();
       command = &*std::ranges::find(command->subcommands, app->get_name(), &Command::name);
+      path += " " + command->name;
     }
-    return {command, app};
+    return choice;
   }
 
   Arguments Collect() const {
@@ -115,12 +123,11 @@ class Parser {
   }
 
   Status Explain(const CLI::ParseError& error) const {
-    const auto [command, app] = Chosen();
-    std::string path;
-    for (const CLI::App* part = app; part; part = part->get_parent())
-      path.insert(0, part->get_name() + " ");
+    const auto [command, app, path] = Chosen();
+    const std::string help = fmt::format("see `{} --help`{}", path,
+                                         command == &program_ ? "" : "\n" + Examples(*command));
     const std::vector<std::string> extra = app_.remaining(true);
-    if (extra.empty()) return Invalid("{}; see `{}--help`", error.what(), path);
+    if (extra.empty()) return Invalid("{}; {}", error.what(), help);
 
     const std::string& word = extra.front();
     std::vector<std::string> known;
@@ -132,8 +139,7 @@ class Parser {
     const char* what = word.starts_with('-')          ? "unknown option"
                        : command->subcommands.empty() ? "unexpected argument"
                                                       : "unknown command";
-    return Invalid("{} \"{}\"; {}", what, word,
-                   hint.empty() ? fmt::format("see `{}--help`", path) : hint);
+    return Invalid("{} \"{}\"; {}", what, word, hint.empty() ? help : hint);
   }
 
   const Command& program_;

@@ -112,7 +112,7 @@ Command RunCommand() {
           .summary = "Try a flow here and now, as its tick would run, off the record",
           .options =
               {PathOption(/*repeats=*/false),
-               {.names = "--flow", .value = "FLOW", .doc = "Which flow, if there are several"},
+               {.names = "--flow", .value = "NAME", .doc = "Which flow, if there are several"},
                {.names = "--source",
                 .value = "NAME",
                 .doc = "Which of its sources, if there are several"},

@@ -6,6 +6,7 @@
 #include "cli/common.h"
 #include "cli/hidden_input.h"
 #include "cli/listing.h"
+#include "operations/names.h"
 #include "runner/masker.h"
 #include "store/key.h"
 
@@ -48,6 +49,10 @@ Status Set(const Arguments& arguments) {
     PrintLine(fmt::format("Set {} in {}{}.", address.name, address.project,
                           owner.empty() ? "" : ", private to " + owner));
   }
+  if (const auto project = operations::ProjectNamed(open.session(), address.project);
+      !project.ok()) {
+    Remark(fmt::format("No project named {} has been deployed yet.", address.project));
+  }
   if (!had_secrets) {
     Remark(
         fmt::format("Secrets are encrypted with the key in {}. Back it up, apart from the store.",
@@ -74,7 +79,10 @@ Status List(const Arguments& arguments) {
 
 Status Remove(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const OpenStore open, OpenStore::Existing(arguments));
-  return operations::RemoveSecret(open.session(), AddressOf(arguments));
+  const operations::SecretAddress address = AddressOf(arguments);
+  RETURN_IF_ERROR(operations::RemoveSecret(open.session(), address));
+  PrintLine(fmt::format("Removed {} from {}.", address.name, address.project));
+  return OkStatus();
 }
 
 Status ForgetKey(const Arguments& arguments) {

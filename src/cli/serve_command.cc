@@ -16,14 +16,17 @@
 namespace cronwright::cli {
 namespace {
 
+constexpr size_t kWarningsShown = 5;
+
 // All are loaded before any is deployed, so that a mistake in one stores nothing.
 StatusOr<std::vector<engine::ServedPath>> LoadAll(const Arguments& arguments,
-                                                  const config::LoadOptions& options) {
+                                                  config::LoadOptions options) {
+  options.lint = true;
   std::vector<engine::ServedPath> paths;
   std::map<std::string, std::string> path_by_name;
   Status status;
   for (const std::string& path : arguments.All("PATH")) {
-    StatusOr<config::Loaded> loaded = LoadAndReport(path, options);
+    StatusOr<config::Loaded> loaded = LoadAndReport(path, options, kWarningsShown);
     status.Update(loaded.status());
     if (!loaded.ok()) continue;
     const auto [other, is_new] = path_by_name.emplace(loaded->project->name, path);
@@ -65,7 +68,9 @@ void Announce(const std::vector<engine::ServedPath>& paths, const store::Databas
 Status Serve(const Arguments& arguments) {
   std::signal(SIGPIPE, SIG_IGN);
   engine::ServerOptions options{.echo = isatty(STDOUT_FILENO) == 1};
-  ASSIGN_OR_RETURN(options.grace, ReadDuration(arguments["--grace"]));
+  const StatusOr<Duration> grace = ReadDuration(arguments["--grace"]);
+  if (!grace.ok()) return Annotate(grace.status(), "--grace");
+  options.grace = *grace;
   ASSIGN_OR_RETURN(options.load, LoadOptionsOf(arguments));
   ASSIGN_OR_RETURN(options.paths, LoadAll(arguments, options.load));
   ASSIGN_OR_RETURN(const std::unique_ptr<web::Server> web, BindWeb(arguments));
@@ -74,6 +79,9 @@ Status Serve(const Arguments& arguments) {
   RETURN_IF_ERROR(store::CheckKey(open.database()));
   options.since = open.database().Now();
   RETURN_IF_ERROR(DeployAll(open.session(), options.paths, arguments.Has("--replace")));
+  for (const engine::ServedPath& path : options.paths) {
+    RETURN_IF_ERROR(WarnOfUnsetSecrets(&open.database(), *path.loaded.project));
+  }
   Announce(options.paths, open.database());
   if (web) RETURN_IF_ERROR(StartWeb(*web, open.session(), options));
 

@@ -88,15 +88,13 @@ Command SimulateCommand() {
             .value = "DURATION",
             .doc = "How long each run takes",
             .fallback = "0s"},
-           {.names = "--limit",
+           {.names = "-n,--limit",
             .value = "N",
             .doc = "How many ticks to list; 0 for all",
             .fallback = "100"},
            TimezoneOption(),
            JsonOption()},
-      .examples =
-          {"simulate jobs.yaml --to 7d",
-           "simulate jobs.yaml --from 2027-03-15 --to 2027-03-16 --outage \"2027-03-15 01:12/9h\""},
+      .examples = {"simulate jobs.yaml --to 7d", "simulate jobs.yaml --to 2d --outage 01:12/9h"},
       .run = Simulate};
 }
 

@@ -24,12 +24,18 @@ void PrintProblems(const operations::Session& session, const Overview& overview)
     const operations::Problem& problem = overview.problems[i];
     std::string lead = problem.project + (problem.flow.empty() ? "" : "/" + problem.flow) + ": ";
     for (std::string_view line : Split(problem.message, '\n')) {
-      PrintLine(fmt::format("  {}{}", std::exchange(lead, "  "), Printable(line)));
+      const std::string text = std::exchange(lead, "  ") + Printable(line);
+      // A quoted line of a file must stay above its caret.
+      if (line.starts_with(' ')) {
+        PrintLine("  " + text);
+      } else {
+        PrintWrapped("  ", text, 4);
+      }
     }
     if (problem.run != 0)
       PrintLine("    see: cronwright logs " + operations::ShortId(session, problem.run));
     if (problem.cause == "missed") {
-      PrintLine(fmt::format("    see: cronwright backfill {}/{} --missed --from 7d --dry-run",
+      PrintLine(fmt::format("    see: cronwright backfill {}/{} --missed --dry-run",
                             problem.project, problem.flow));
     }
   }
@@ -53,7 +59,7 @@ void PrintServers(const store::Database& database, const Overview& overview) {
       line += fmt::format(", clock skew {}{}", replica.skew < absl::ZeroDuration() ? "-" : "+",
                           ShowDuration(absl::AbsDuration(replica.skew)));
     }
-    PrintLine(line);
+    PrintWrapped("", line, 8);
   }
 }
 

@@ -87,7 +87,10 @@ StatusOr<BackfillPlan> PlanBackfill(const Session& session, const BackfillReques
   if (periods.empty()) return Invalid("{} has no schedule to backfill", plan.flow.full_name());
   plan.zone = ZoneOf(periods);
   const Time now = database.Now();
-  ASSIGN_OR_RETURN(const Time from, ReadTime(request.from, plan.zone, now, Leaning::kPast));
+  const Time earliest = JustAfter(plan.flow.pruned_through.value_or(periods.front().span.from));
+  ASSIGN_OR_RETURN(const Time from, request.from.empty()
+                                        ? earliest
+                                        : ReadTime(request.from, plan.zone, now, Leaning::kPast));
   ASSIGN_OR_RETURN(const Time to, ReadTime(request.to, plan.zone, now, Leaning::kPast));
   if (from > to) return Invalid("the range ends before it begins");
   if (!request.force && plan.flow.pruned_through >= from) {
@@ -125,6 +128,21 @@ StatusOr<BackfillPlan> PlanBackfill(const Session& session, const BackfillReques
                           past.latest});
   }
   return plan;
+}
+
+StatusOr<std::vector<BackfillPlan>> PlanBackfills(const Session& session, BackfillRequest request) {
+  const bool is_whole_project = !WholeProjectOf(request.flow).empty();
+  ASSIGN_OR_RETURN(const std::vector<StoredFlow> flows, FlowsNamed(session, request.flow));
+  std::vector<BackfillPlan> plans;
+  for (const StoredFlow& flow : flows) {
+    ASSIGN_OR_RETURN(const auto periods, store::ListPeriods(session.database, flow.id));
+    const bool is_scheduled =
+        std::ranges::any_of(periods, [](const Period& one) { return one.span.is_open(); });
+    if (is_whole_project && !is_scheduled) continue;
+    request.flow = flow.full_name();
+    ASSIGN_OR_RETURN(plans.emplace_back(), PlanBackfill(session, request));
+  }
+  return plans;
 }
 
 StatusOr<BackfillRuns> StartBackfill(const Session& session, const BackfillPlan& plan) {

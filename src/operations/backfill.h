@@ -14,7 +14,8 @@ inline constexpr int64_t kMaxBackfillTicks = 200'000;
 
 struct BackfillRequest {
   std::string flow;
-  /// Times as ReadTime takes them. Both ends are included, and the future is left out.
+  /// Times as ReadTime takes them. Both ends are included, and the future is left out. An empty
+  /// `from` is as far back as the records go.
   std::string from;
   std::string to;
   bool only_missed = false;
@@ -40,6 +41,9 @@ struct BackfillPlan {
 
 /// Changes nothing.
 StatusOr<BackfillPlan> PlanBackfill(const Session& session, const BackfillRequest& request);
+
+/// The same where the request may name `project/*`: a plan for each flow that is scheduled.
+StatusOr<std::vector<BackfillPlan>> PlanBackfills(const Session& session, BackfillRequest request);
 
 /// The ids that a backfill's records lie within; both zero if there are none.
 struct BackfillRuns {

@@ -124,8 +124,8 @@ StatusOr<std::vector<std::string>> PauseFlows(const Session& session, std::strin
   const auto pause = [&](const StoredFlow& flow, Time now) -> StatusOr<bool> {
     Span span{.from = now};
     if (!until.empty()) {
-      ASSIGN_OR_RETURN(const std::vector<Period> periods, store::ListPeriods(database, flow.id));
-      ASSIGN_OR_RETURN(const Time end, ReadTime(until, ZoneOf(periods), now, Leaning::kFuture));
+      ASSIGN_OR_RETURN(const absl::TimeZone zone, ZoneOf(session, flow.id));
+      ASSIGN_OR_RETURN(const Time end, ReadTime(until, zone, now, Leaning::kFuture));
       if (end <= now) return Invalid("{} is in the past", WriteInstant(end));
       // A tick at that very time runs.
       span.until = JustBefore(end);

@@ -22,10 +22,8 @@ StatusOr<store::RunFilter> FilterFor(const Session& session, const RunQuery& que
     filter.project = project.name;
   } else if (!query.flow.empty()) {
     ASSIGN_OR_RETURN(const StoredFlow flow, FlowNamed(session, query.flow));
-    ASSIGN_OR_RETURN(const std::vector<Period> periods,
-                     store::ListPeriods(session.database, flow.id));
     filter.flow = flow.id;
-    zone = ZoneOf(periods);
+    ASSIGN_OR_RETURN(zone, ZoneOf(session, flow.id));
   }
   if (!query.status.empty()) {
     ASSIGN_OR_RETURN(filter.status, ReadRunStatus(query.status));

@@ -13,11 +13,24 @@ namespace {
 constexpr char kUnknownPayload[] = "cronwright/unknown";
 constexpr int64_t kRunsToSuggestFrom = 1000;
 
+Status UnknownWithHint(std::string_view what, std::string_view name, std::string_view hint) {
+  Status status = Invalid("unknown {} \"{}\"{}{}", what, name, hint.empty() ? "" : "; ", hint);
+  status.SetPayload(kUnknownPayload, absl::Cord());
+  return status;
+}
+
 Status UnknownFlow(const Session& session, std::string_view name) {
   ASSIGN_OR_RETURN(const std::vector<StoredFlow> flows, store::ListFlows(session.database, ""));
   std::vector<std::string> known;
   for (const StoredFlow& flow : flows) {
     if (!session.actor.May(Role::kViewer, flow.project)) continue;
+    if (flow.project == name)
+      return UnknownWithHint(
+          "flow", name,
+          fmt::format("that is a project, whose flows are named \"{}\", or together \"{}/*\"",
+                      flow.full_name(), name));
+    if (flow.project == WholeProjectOf(name))
+      return Invalid("this takes one flow, such as {}", flow.full_name());
     known.push_back(name.find('/') == std::string_view::npos ? flow.name : flow.full_name());
   }
   return Unknown("flow", name, known);
@@ -32,9 +45,7 @@ Status Unknown(std::string_view what, std::string_view name,
     hint = fmt::format("there {} {}", known.size() == 1 ? "is only" : "are",
                        ListInWords(known, "and"));
   }
-  Status status = Invalid("unknown {} \"{}\"{}{}", what, name, hint.empty() ? "" : "; ", hint);
-  status.SetPayload(kUnknownPayload, absl::Cord());
-  return status;
+  return UnknownWithHint(what, name, hint);
 }
 
 bool IsUnknownName(const Status& status) { return status.GetPayload(kUnknownPayload).has_value(); }
@@ -91,6 +102,10 @@ StatusOr<store::NamedRecord> RunNamed(const Session& session, std::string_view i
   if (const std::optional<RunId> number = ReadRunId(id, session.database.id())) {
     ASSIGN_OR_RETURN(auto record, store::FindRun(session.database, *number));
     if (record && session.actor.May(Role::kViewer, record->project)) return *std::move(record);
+  }
+  if (FlowNamed(session, id).ok()) {
+    return UnknownWithHint(
+        "run", id, fmt::format("that is a flow, and `cronwright runs {}` lists its runs", id));
   }
   ASSIGN_OR_RETURN(const auto recent,
                    store::ListRuns(session.database, {.limit = kRunsToSuggestFrom}));

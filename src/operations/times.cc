@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "store/flows.h"
 
 namespace cronwright::operations {
 namespace {
@@ -18,11 +19,26 @@ std::optional<Time> ReadTimeOfDay(std::string_view text, absl::TimeZone zone, Ti
   return (*time > now) == ahead ? *time : on(today + (ahead ? 1 : -1)).value_or(*time);
 }
 
+// As WriteLocalTime gives it. The abbreviation tells the two passes of a repeated hour apart.
+std::optional<Time> ReadShownTime(std::string_view text, absl::TimeZone zone) {
+  const size_t space = text.rfind(' ');
+  const StatusOr<Time> as_utc = ReadInstant(text.substr(0, space), absl::UTCTimeZone());
+  if (!as_utc.ok()) return std::nullopt;
+  const std::string_view abbreviation = text.substr(space + 1);
+  if (EqualsIgnoreCase(abbreviation, "UTC")) return *as_utc;
+  const auto passes = zone.At(absl::ToCivilSecond(*as_utc, absl::UTCTimeZone()));
+  for (Time time : {passes.pre, passes.post}) {
+    if (EqualsIgnoreCase(abbreviation, zone.At(time).zone_abbr)) return time;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 StatusOr<Time> ReadTime(std::string_view text, absl::TimeZone zone, Time now, Leaning leaning) {
   text = Trim(text);
   if (EqualsIgnoreCase(text, "now")) return now;
+  if (const std::optional<Time> time = ReadShownTime(text, zone)) return *time;
   if (StatusOr<Time> instant = ReadInstant(text, zone); instant.ok()) return instant;
   const bool is_signed = text.starts_with('+') || text.starts_with('-');
   const bool ahead = is_signed ? text.starts_with('+') : leaning == Leaning::kFuture;
@@ -33,6 +49,11 @@ StatusOr<Time> ReadTime(std::string_view text, absl::TimeZone zone, Time now, Le
   if (const std::optional<Time> time = ReadTimeOfDay(text, zone, now, ahead)) return *time;
   return Invalid(
       "\"{}\" is not a time; write 2027-03-15T08:00:00Z, \"2027-03-15 08:00\", 08:00 or 2h", text);
+}
+
+StatusOr<absl::TimeZone> ZoneOf(const Session& session, FlowId flow) {
+  ASSIGN_OR_RETURN(const std::vector<Period> periods, store::ListPeriods(session.database, flow));
+  return ZoneOf(periods);
 }
 
 absl::TimeZone ZoneOf(const std::vector<Period>& periods) {

@@ -18,6 +18,15 @@ bool IsTick(const Period& period, Time instant) {
   return period.timetable.Next(JustBefore(instant)) == instant;
 }
 
+std::optional<Time> LatestTick(const std::vector<Period>& periods, Time now) {
+  std::optional<Time> latest;
+  for (const Period& period : periods) {
+    const auto tick = period.timetable.Previous(JustAfter(std::min(now, period.span.until)));
+    if (tick && period.span.Contains(*tick)) latest = std::max(latest, tick);
+  }
+  return latest;
+}
+
 std::string Briefly(Duration duration) {
   return WriteDuration(
       absl::Ceil(duration, duration < absl::Minutes(1) ? absl::Milliseconds(1) : absl::Seconds(1)));
@@ -98,12 +107,15 @@ StatusOr<Explanation> Why(const Session& session, std::string_view flow, std::st
   store::Database& database = session.database;
   ASSIGN_OR_RETURN(const StoredFlow stored, FlowNamed(session, flow));
   ASSIGN_OR_RETURN(const std::vector<Period> periods, store::ListPeriods(database, stored.id));
-  ASSIGN_OR_RETURN(const Time asked, ReadTime(at, ZoneOf(periods), database.Now(), Leaning::kPast));
+  const Time now = database.Now();
+  ASSIGN_OR_RETURN(const Time asked, at.empty()
+                                         ? LatestTick(periods, now).value_or(now)
+                                         : ReadTime(at, ZoneOf(periods), now, Leaning::kPast));
   const Time instant = WholeSecond(asked);
   ASSIGN_OR_RETURN(const auto records,
                    store::ListRunsIn(database, stored.id, {JustBefore(instant), instant}));
 
-  Explanation explanation{.flow = stored.full_name(), .instant = instant};
+  Explanation explanation{.flow = stored.full_name(), .instant = instant, .zone = ZoneOf(periods)};
   std::map<EntryId, std::vector<std::string>> attempts;
   for (const Period& period : periods) {
     if (period.span.Contains(instant) && IsTick(period, instant)) attempts[period.entry_id];
@@ -120,7 +132,10 @@ StatusOr<Explanation> Why(const Session& session, std::string_view flow, std::st
     ASSIGN_OR_RETURN(sentence, WhyNoRecord(session, stored, instant, ZoneOf(periods)));
   }
   explanation.due = !attempts.empty();
-  if (!explanation.due) {
+  if (!explanation.due && at.empty() && !periods.empty()) {
+    explanation.sentences = {"no tick has been due since the flow was first deployed at " +
+                             WriteLocalTime(periods.front().span.from, explanation.zone)};
+  } else if (!explanation.due) {
     explanation.sentences = {"not due: " + WhyNotDue(stored, periods, instant, TypedLocalTime(at))};
   }
   return explanation;
