@@ -18,6 +18,7 @@ constexpr Duration kRetryInterval = absl::Milliseconds(200);
 constexpr Duration kDoubt = absl::Seconds(30);
 
 constexpr Duration kPruneInterval = absl::Seconds(2);
+constexpr size_t kCrowd = 1000;
 // The time to the next tick that chores need.
 constexpr Duration kSlack = absl::Milliseconds(100);
 
@@ -54,6 +55,13 @@ void Engine::NoteDowntime() {
   self_.since = database_.Now();
   heartbeat_wanted_ = true;
   for (auto& [name, project] : projects_) project.NoteDowntime();
+}
+
+void Engine::Checkpoint(Time due) {
+  const auto next =
+      std::ranges::find(projects_, due, [](const auto& entry) { return entry.second.NextDue(); });
+  if (next != projects_.end()) next->second.Checkpoint();
+  Step();
 }
 
 void Engine::BeginStopping() {
@@ -94,15 +102,22 @@ Duration Engine::SyncInterval() const {
   return loading || known_replicas_.size() > 1 ? absl::Seconds(1) : kQuietHeartbeat;
 }
 
+// Pruning keeps out of the way of ticks and of crowds of runs. Where those leave it no room at all,
+// it still goes on, a slice at a time.
+Duration Engine::PruneInterval() const {
+  size_t runs = 0;
+  for (const auto& [name, project] : projects_) runs += project.runs().size();
+  if (runs > kCrowd || NextDue() - database_.Now() <= kSlack) return 2 * kPruneInterval;
+  return sweeping_ ? absl::ZeroDuration() : kPruneInterval;
+}
+
 Time Engine::Step() {
   CollectReports();
   if (trouble_.ok() || HasPassed(kRetryInterval, troubled_at_, database_.Now()))
     NoteOutcome(Work());
   if (!trouble_.ok()) return troubled_at_ + kRetryInterval;
   if (sync_wanted_) return database_.Now();
-  const bool may_sweep = sweeping_ && NextDue() - database_.Now() > kSlack;
-  return std::min({NextDue(), synced_at_ + SyncInterval(),
-                   pruned_at_ + (may_sweep ? absl::ZeroDuration() : kPruneInterval)});
+  return std::min({NextDue(), synced_at_ + SyncInterval(), pruned_at_ + PruneInterval()});
 }
 
 void Engine::CollectReports() {
@@ -245,9 +260,7 @@ Status Engine::GiveBackUnstarted() {
 
 Status Engine::Prune() {
   const Time now = database_.Now();
-  // A schedule that leaves no room at all is still pruned, a slice at a time.
-  const bool has_room = NextDue() - now > kSlack;
-  if (!(sweeping_ && has_room) && !HasPassed(kPruneInterval, pruned_at_, now)) return OkStatus();
+  if (!HasPassed(PruneInterval(), pruned_at_, now)) return OkStatus();
   pruned_at_ = now;
   const bool leading =
       std::ranges::any_of(projects_, [](const auto& entry) { return entry.second.leading(); });

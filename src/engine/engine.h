@@ -34,6 +34,9 @@ class Engine {
   /// The time up to now was slept through or skipped.
   void NoteDowntime();
 
+  /// Takes a step in which a project that is due at `due` commits how far it has accounted.
+  void Checkpoint(Time due);
+
   /// Starts no more runs, and lets another replica take over.
   void BeginStopping();
   void InterruptRuns(const std::string& reason);
@@ -58,6 +61,7 @@ class Engine {
   Status Guard(ServedProject& project, const Status& status);
   void NoteOutcome(const Status& status);
   Duration SyncInterval() const;
+  Duration PruneInterval() const;
 
   store::Database& database_;
   Executor& executor_;

@@ -24,10 +24,13 @@ Record LocalRuns::EndOf(const Report& report) const {
 }
 
 void LocalRuns::Settle() {
-  for (const Report& report : reports_) {
+  for (const Report& report : reports()) {
     if (report.outcome) runs_.erase(report.id);
   }
+  settled_ += reports().size();
+  if (settled_ < reports_.size()) return;
   reports_.clear();
+  settled_ = 0;
 }
 
 }  // namespace cronwright::engine

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <optional>
+#include <algorithm>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -17,19 +18,27 @@ class LocalRuns {
  public:
   void Add(const Record& running);
   bool contains(RunId id) const { return runs_.contains(id); }
+  size_t size() const { return runs_.size(); }
   bool empty() const { return runs_.empty(); }
   std::vector<RunId> ids() const;
 
   void Receive(Report report) { reports_.push_back(std::move(report)); }
-  const std::vector<Report>& reports() const { return reports_; }
+  /// The oldest of them, as many as suit one commit.
+  std::span<const Report> reports() const {
+    return std::span(reports_).subspan(settled_,
+                                       std::min(reports_.size() - settled_, kReportsPerCommit));
+  }
+  bool has_more_reports() const { return settled_ + kReportsPerCommit < reports_.size(); }
 
   /// What store::EndRuns needs for a report that has an outcome.
   Record EndOf(const Report& report) const;
 
-  /// The reports are in the store.
+  /// What reports() gave is in the store.
   void Settle();
 
  private:
+  static constexpr size_t kReportsPerCommit = 1024;
+
   struct Started {
     Time at;
     std::string initiator;
@@ -37,6 +46,7 @@ class LocalRuns {
 
   absl::flat_hash_map<RunId, Started> runs_;
   std::vector<Report> reports_;
+  size_t settled_ = 0;
 };
 
 }  // namespace cronwright::engine

@@ -13,8 +13,10 @@ using store::Replica;
 
 // A crowd is claimed in growing batches, so that its first runs start while the rest commit.
 constexpr size_t kFirstBatch = 64;
-constexpr size_t kLargestBatch = 2048;
+constexpr size_t kLargestBatch = 1024;
 constexpr int64_t kOffersPerTake = 256;
+// However much is on offer, the heartbeat must get its turn.
+constexpr int kTakesPerStep = 8;
 
 // While nothing happens the store still learns this often that the project is being served.
 constexpr Duration kCheckpointInterval = absl::Seconds(30);
@@ -69,7 +71,7 @@ Status ServedProject::Lead(const store::StoredProject& stored, std::span<const R
   const Duration ahead = stored.accounted_through - database.Now();
   if (ahead > kMaxClockStepBack) RETURN_IF_ERROR(store::Rewind(database, fence_, database.Now()));
   // A run that has ended here must not be taken for one that was cut off.
-  RETURN_IF_ERROR(RecordEnds());
+  RETURN_IF_ERROR(Advance());
   ASSIGN_OR_RETURN(ProjectState state, store::LoadState(database, fence_));
 
   scheduler::Takeover takeover{.now = database.Now(),
@@ -128,8 +130,13 @@ Status ServedProject::RecordEnds() {
 
 Status ServedProject::Advance() {
   const Time now = host_.database.Now();
-  RETURN_IF_ERROR(RecordEnds());
+  while (scheduler_ ? runs_.has_more_reports() : !runs_.reports().empty()) {
+    RETURN_IF_ERROR(RecordEnds());
+    // No tick is decided until the scheduler knows of every run that has ended.
+    if (scheduler_) RETURN_IF_ERROR(Decide(/*max_ticks=*/0));
+  }
   if (!scheduler_) return OkStatus();
+  RETURN_IF_ERROR(RecordEnds());
   size_t batch = kFirstBatch;
   do {
     RETURN_IF_ERROR(Decide(batch));
@@ -193,7 +200,7 @@ Status ServedProject::StopRun(const scheduler::Stop& stop) {
 
 Status ServedProject::TakeOffers() {
   if (!ready_ || host_.self.state != Replica::State::kServing) return OkStatus();
-  while (true) {
+  for (int takes = 0; takes < kTakesPerStep; ++takes) {
     decided_ = std::chrono::steady_clock::now();
     ASSIGN_OR_RETURN(const std::vector<store::TakenRun> taken,
                      store::TakeOffers(host_.database, name_, version_.version(), host_.self.id,
@@ -207,6 +214,8 @@ Status ServedProject::TakeOffers() {
     host_.executor.Start(std::move(launches));
     if (std::ssize(taken) < kOffersPerTake) return OkStatus();
   }
+  host_.database.WakeServers();
+  return OkStatus();
 }
 
 Launch ServedProject::Begin(const Record& record, const Flow* flow, const Entry* entry,

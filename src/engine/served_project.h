@@ -53,6 +53,7 @@ class ServedProject {
   Time NextDue() const { return scheduler_ ? scheduler_->NextDue() : absl::InfiniteFuture(); }
   ProjectVersion& version() { return version_; }
   LocalRuns& runs() { return runs_; }
+  const LocalRuns& runs() const { return runs_; }
 
  private:
   bool MayLead(const store::StoredProject& stored, std::span<const store::Replica> replicas) const;

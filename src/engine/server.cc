@@ -1,9 +1,11 @@
 #include "engine/server.h"
 
 #include <chrono>
+#include <thread>
 
 #include <unistd.h>
 
+#include "base/instants.h"
 #include "base/text.h"
 
 namespace cronwright::engine {
@@ -16,7 +18,9 @@ constexpr Duration kLongestWait = absl::Seconds(1);
 constexpr Duration kBriefWait = absl::Milliseconds(20);
 constexpr Duration kSmallestClockStep = absl::Seconds(2);
 
-constexpr Duration kEarlyWake = absl::Microseconds(400);
+constexpr Duration kLongSleep = absl::Milliseconds(50);
+constexpr Duration kWarmUp = absl::Microseconds(1800);
+constexpr Duration kWakeTime = absl::Microseconds(100);
 constexpr Duration kQuickCommit = absl::Microseconds(800);
 
 // A reload waits for a gap between ticks, but not for long.
@@ -100,15 +104,26 @@ void Server::Turn(Duration longest_wait) {
   }
 }
 
-// A thread takes a while to wake from a long sleep, so for a tick it wakes early and waits out the
-// rest awake.
+// After a long sleep the processor, its caches and the disk are all slow to answer. So just before
+// a tick the server wakes, makes the small commit that it owes now and then anyway, and waits out
+// the rest awake.
 void Server::WaitUntil(Time time) {
-  const bool for_tick = time == engine_.NextDue();
-  const Time wake_at = for_tick ? time - kEarlyWake : time;
+  const bool warms_up = time == engine_.NextDue() && time - database_.Now() > kLongSleep;
+  const Time wake_at = warms_up ? time - kWarmUp : time;
   waker_.Wait(wake_at - database_.Now(), {database_.wake_fd()});
-  if (!for_tick || database_.Now() < wake_at || database_.Now() >= time) return;
-  runner_->ExpectLaunches(kEarlyWake + kQuickCommit);
-  for (Time now = wake_at; now >= wake_at && now < time;) now = database_.Now();
+  if (!warms_up || !Span{JustBefore(wake_at), time - kWarmUp / 2}.Contains(database_.Now())) return;
+  if (--warm_ups_to_skip_ < 0) {
+    engine_.Checkpoint(time);
+    // Where a commit takes longer than this, it would only hold the tick up.
+    warm_up_backoff_ = database_.Now() > time ? std::min(2 * warm_up_backoff_ + 1, 1000) : 0;
+    warm_ups_to_skip_ = warm_up_backoff_;
+  }
+  const auto spin_until = [&](Time end) {
+    while (Span{JustBefore(wake_at), end}.Contains(database_.Now())) std::this_thread::yield();
+  };
+  spin_until(time - kWakeTime);
+  runner_->ExpectLaunches(kWakeTime + kQuickCommit);
+  spin_until(time);
 }
 
 // Gives whether a reload is under way.
@@ -116,7 +131,7 @@ bool Server::Reload() {
   const Time now = database_.Now();
   const bool has_room = engine_.NextDue() - now > kReloadSlack;
   // Looking at files is left for after the ticks that are due.
-  if (engine_.NextDue() <= now) engine_.Step();
+  if (engine_.NextDue() <= now) Turn(absl::ZeroDuration());
   const bool forced = Signals::TakeHangUp();
   bool busy = false;
   for (Watched& watched : watched_) {

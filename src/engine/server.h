@@ -80,6 +80,8 @@ class Server {
   MeteredExecutor executor_{*runner_, database_, *options_.vitals};
   Engine engine_;
   std::vector<Watched> watched_;
+  int warm_up_backoff_ = 0;
+  int warm_ups_to_skip_ = 0;
 };
 
 }  // namespace cronwright::engine
