@@ -4,8 +4,7 @@
 
 #include <absl/strings/ascii.h>
 
-#include "base/text.h"
-#include "base/utf8.h"
+#include "base/env_file.h"
 
 namespace cronwright::config {
 namespace {
@@ -24,12 +23,6 @@ std::string_view FindPlaceholder(std::string_view text) {
   return {};
 }
 
-std::string_view WithoutQuotes(std::string_view text) {
-  const bool is_quoted =
-      text.size() >= 2 && text.front() == text.back() && (text[0] == '"' || text[0] == '\'');
-  return is_quoted ? text.substr(1, text.size() - 2) : text;
-}
-
 }  // namespace
 
 void Environment::ReadFile(const std::string& name) {
@@ -39,24 +32,21 @@ void Environment::ReadFile(const std::string& name) {
     return context_.report.Add({.file = shown, .message = std::string(MessageOf(text.status()))});
   }
   if (!text->has_value()) return;
-  size_t number = 0;
-  for (std::string_view line : Split(WithoutBom(**text), '\n')) {
-    ++number;
-    line = Trim(line);
-    if (line.empty() || line.starts_with('#')) continue;
-    constexpr std::string_view kExport = "export ";
-    if (line.starts_with(kExport)) line.remove_prefix(kExport.size());
-    const size_t equals = line.find('=');
-    if (equals == 0 || equals == std::string_view::npos) {
-      context_.report.Add({.file = shown,
-                           .line = number,
-                           .column = 1,
-                           .message = "expected NAME=value",
-                           .hint = "keep each value on one line, and start a comment with #"});
+  EnvReader reader(**text);
+  while (const std::optional<EnvEntry> entry = reader.Next()) {
+    Diagnostic problem{.file = shown, .line = entry->line, .column = 1};
+    if (entry->name.empty()) {
+      problem.message = "expected NAME=value";
+      problem.hint =
+          "save the file as UTF-8, quote a value of several lines, and start a comment with #";
+      context_.report.Add(std::move(problem));
       continue;
     }
-    from_files_[std::string(Trim(line.substr(0, equals)))] =
-        WithoutQuotes(Trim(line.substr(equals + 1)));
+    FileValue& value = from_files_[std::string(entry->name)] = {std::string(entry->value)};
+    if (!entry->may_have_comment) continue;
+    problem.message = fmt::format("the # may start a comment, or be part of {}", entry->name);
+    problem.hint = "put the value in quotes";
+    value.doubt = std::move(problem);
   }
 }
 
@@ -68,7 +58,8 @@ void Environment::Declare(const Node& at, const std::string& name,
   if (const char* value = std::getenv(name.c_str())) {
     variable.value = value;
   } else if (const auto found = from_files_.find(name); found != from_files_.end()) {
-    variable.value = found->second;
+    variable.value = found->second.text;
+    if (found->second.doubt) context_.report.Add(*found->second.doubt);
   } else if (required) {
     variable.is_reported = true;
     context_.report.Error(at, fmt::format("the required variable {} is not set", name),

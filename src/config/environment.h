@@ -39,12 +39,18 @@ class Environment {
     std::optional<yaml::Document> as_yaml;
   };
 
+  struct FileValue {
+    std::string text;
+    /// Reported only if the value is used, since other programs share the file.
+    std::optional<Diagnostic> doubt;
+  };
+
   Variable* Resolve(const Node& node, std::string_view placeholder);
   Node Reread(Variable& variable, size_t position, bool any_shape);
   Node Derive(const Node& node, size_t position);
 
   Context context_;
-  std::map<std::string, std::string, std::less<>> from_files_;
+  std::map<std::string, FileValue, std::less<>> from_files_;
   std::map<std::string, Variable, std::less<>> variables_;
   // What substituted nodes point to.
   std::deque<std::string> texts_;

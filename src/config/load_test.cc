@@ -290,6 +290,24 @@ flows: []
   EXPECT_THAT(loaded.watched_paths, Contains(directory_ + "/missing.env"));
 }
 
+TEST_F(OnDisk, ReadsEnvFilesAsPeopleWriteThemOrAsks) {
+  Write("jobs.yaml", "{env: [T_A, T_B, T_C, T_D], flows: []}");
+  const auto load = [&](const std::string& text) {
+    Write(".env", text);
+    const Loaded loaded = LoadPath(directory_ + "/jobs.yaml", TestOptions());
+    return loaded.project ? expr::ToJson(loaded.project->env) : Render(loaded.diagnostics);
+  };
+  EXPECT_EQ(load("T_A='a #1' # note\rexport\tT_B=\"x\nT_A=\n\"\nT_C=#fff\nT_D='d\nOTHER=1 # note"),
+            R"({"T_A":"a #1","T_B":"x\nT_A=\n","T_C":"#fff","T_D":"'d"})");
+  EXPECT_THAT(load("T_B='x\r\ny'\r\nT_A=secret # note"),
+              testing::AllOf(HasSubstr(".env:3:1: error: the # may start"),
+                             testing::Not(HasSubstr("secret"))));
+  EXPECT_THAT(load(std::string("\xFF\xFE"
+                               "T\0_\0A\0=\0x\0",
+                               12)),
+              HasSubstr("as UTF-8"));
+}
+
 TEST_F(OnDisk, SaysWhatIsWrongWithThePathOrAcrossFiles) {
   const auto errors = [&] { return Render(LoadPath(directory_, TestOptions()).diagnostics); };
   EXPECT_THAT(errors(), HasSubstr("No such file or directory"));

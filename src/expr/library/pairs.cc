@@ -5,11 +5,9 @@
 #include <boost/url/pct_string_view.hpp>
 #include <boost/url/rfc/unreserved_chars.hpp>
 
-#include "base/text.h"
-#include "base/utf8.h"
+#include "base/env_file.h"
 #include "expr/function.h"
 #include "expr/json.h"
-#include "expr/lexer.h"
 
 namespace cronwright::expr {
 namespace {
@@ -86,12 +84,6 @@ Value FromFormData(const Call& call) {
   return fields;
 }
 
-bool IsEnvName(std::string_view name) {
-  return !name.empty() && std::ranges::all_of(name, [](char c) {
-    return IsWordCharacter(c) || c == '.' || c == '-';
-  });
-}
-
 Value ToEnv(const Call& call) {
   if (!call.frame.Charge(call[0].weight() / 2) || !call.frame.ExpectText(call[0])) return {};
   std::string out;
@@ -114,19 +106,12 @@ Value ToEnv(const Call& call) {
 Value FromEnv(const Call& call) {
   if (!call.frame.Charge(call.Text(0).size())) return {};
   Value entries = Value::Map();
-  std::string_view rest = WithoutBom(call.Text(0));
-  for (int number = 1; !rest.empty(); ++number) {
-    std::string_view line = Trim(TakeUntil(rest, '\n'));
-    if (line.empty() || line.starts_with('#')) continue;
-    if (!call.frame.AllocateValues(2) || !call.frame.Allocate(line.size())) return {};
-    if (line.starts_with("export ")) line.remove_prefix(line.find(' '));
-    const bool has_value = line.find('=') != std::string_view::npos;
-    const std::string_view name = Trim(TakeUntil(line, '='));
-    if (!has_value || !IsEnvName(name)) return call.Fail("line {} is not NAME=value", number);
-    line = Trim(line);
-    const bool is_quoted =
-        line.size() > 1 && line.find_first_of("\"'") == 0 && line.ends_with(line[0]);
-    entries.Set(name, Value::String(is_quoted ? line.substr(1, line.size() - 2) : line));
+  EnvReader reader(call.Text(0));
+  while (const std::optional<EnvEntry> entry = reader.Next()) {
+    if (entry->name.empty()) return call.Fail("line {} is not NAME=value", entry->line);
+    if (!call.frame.AllocateValues(2)) return {};
+    if (!call.frame.Allocate(entry->name.size() + entry->value.size())) return {};
+    entries.Set(entry->name, Value::String(entry->value));
   }
   return entries;
 }
