@@ -433,6 +433,15 @@ def test_a_directory_and_a_profile_that_replaces_a_flow(cronwright):
     wait_until(lambda: logged(server.output()) == ["hello", "deep"])
 
 
+@pytest.mark.parametrize("folder", ["flows", "profiles"])
+def test_the_old_folders_of_v1_are_not_passed_over_in_silence(cronwright, folder):
+    cronwright.write("default: [log: other]", f"app/{folder}/more.yml")
+    cronwright.write("flows: {default: [log: hello]}", "app/concord.yml")
+    assert f"app/{folder}/more.yml: error" in cronwright("check", "app", status=2).stderr
+    cronwright.write(V2 + "\nflows: {default: [log: hello]}", "app/concord.yml")
+    cronwright("check", "app")
+
+
 def test_files_with_no_root_stand_on_their_own(cronwright):
     for name in "ab":
         cronwright.write(json.dumps({

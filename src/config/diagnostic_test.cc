@@ -203,6 +203,19 @@ flows:
   EXPECT_THAT(rendered, HasSubstr("jobs.yaml:8:"));
 }
 
+TEST(Diagnostics, KeepCredentialsOutOfALineThatDoesNotParse) {
+  for (const std::string line :
+       {"password: @swordfish", "Password: *sword'fish\"", "auth: {token: \"swordfish}",
+        "apiKey: swordfish: x", "{password: swordfish, password: x}",
+        "url: ftp://me:swordfish@host: x"}) {
+    const std::string rendered = Rendered("flows: []\nx-a:\n  " + line + "\n");
+    EXPECT_THAT(rendered, HasSubstr("jobs.yaml:3:"));
+    EXPECT_THAT(rendered, HasSubstr("****"));
+    EXPECT_THAT(rendered, Not(HasSubstr("sword")));
+  }
+  EXPECT_THAT(Rendered("x-a: {token: ${TOKEN}}"), HasSubstr("${TOKEN}"));
+}
+
 TEST(Diagnostics, CutALongLineAroundTheCaret) {
   const std::string filler(200, 'x');
   const Loaded loaded =

@@ -44,7 +44,7 @@ class Documents {
     }
     yaml::Document document =
         yaml::Parse(*text, context_.report.AddFile(context_.files.DisplayName(name), *text));
-    for (const TextError& error : document.errors) context_.report.Error(error);
+    for (const TextError& error : document.errors) context_.report.SyntaxError(error);
     return document;
   }
 
@@ -59,6 +59,7 @@ bool ReadConcordDirectory(Documents& documents, const Context& context) {
   const auto root = documents.RootsOf({root_name});
   if (!root) return true;
   if (const Node* flows = root->front().Find("flows"); flows && flows->is_list()) return false;
+  concord::RefuseOldFolders(root->front(), context);
   std::vector<std::string> names = concord::FurtherFileNames(root->front(), context.files);
   names.push_back(root_name);
   if (const auto roots = documents.RootsOf(names)) concord::ReadConcord(*roots, context);

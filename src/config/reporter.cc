@@ -95,6 +95,16 @@ void Reporter::Error(TextError error) { Record(Severity::kError, std::move(error
 
 void Reporter::Warn(TextError error) { Record(Severity::kWarning, std::move(error)); }
 
+void Reporter::SyntaxError(TextError error) {
+  if (failures_ < kMaxDiagnostics) {
+    for (const std::string_view guess : GuessCredentials(PlaceOf(error.offset).line_text)) {
+      NoteCredential(std::string(guess));
+      NoteCredential(absl::StrReplaceAll(ToAbsl(guess), {{"'", "''"}}));  // as a hint quotes it
+    }
+  }
+  Error(std::move(error));
+}
+
 void Reporter::Add(Diagnostic diagnostic) {
   if (diagnostic.severity == Severity::kError) ++failures_;
   if (unplaced_.size() < kMaxDiagnostics) unplaced_.push_back(std::move(diagnostic));

@@ -44,6 +44,8 @@ class Reporter {
   /// The offset of `error` is a position.
   void Error(TextError error);
   void Warn(TextError error);
+  /// For a mistake in the YAML itself, after which no setting is known to be a credential.
+  void SyntaxError(TextError error);
   /// For a diagnostic that has no position, and so no excerpt.
   void Add(Diagnostic diagnostic);
 

@@ -75,6 +75,9 @@ TEST(Yaml, NamesTheUsualMistakes) {
        "1:11 in YAML a value cannot start with *; put the schedule in quotes: \"*/5 * * * *\""},
       {"- {name: é, schedule: @daily, run: x}",
        "1:23 in YAML a value cannot start with @; put the schedule in quotes: \"@daily\""},
+      {"a: 1\nb:\u00A02\nc: 3\n",
+       "2:3 this is a no-break space, which YAML does not take for a space; replace each one with "
+       "a plain space"},
       {"a:\n\tb: 1\n", "2:1 YAML does not allow tabs for indentation; indent with spaces"},
       {"a:\n  b: 1\n\tc: 1\n", "3:1 YAML does not allow tabs for indentation; indent with spaces"},
       {"- run: echo done: $?\n",

@@ -52,6 +52,20 @@ std::optional<TextError> ExplainSchedule(std::string_view line, size_t column) {
                    .hint = QuotingHint("schedule", value)};
 }
 
+// Text that was copied from a web page has them where YAML needs spaces. libyaml takes them for
+// letters, and so may complain only on the next line.
+std::optional<TextError> ExplainNoBreakSpace(std::string_view source, size_t offset) {
+  constexpr std::string_view kSpace = "\u00A0";
+  const size_t at = source.rfind(kSpace, source.find('\n', offset));
+  if (at == kNone) return std::nullopt;
+  if (at < offset && std::ranges::count(source.substr(at, offset - at), '\n') > 1) {
+    return std::nullopt;
+  }
+  if (at > 0 && !Has(":- \n\xA0", source.substr(at - 1, 1))) return std::nullopt;
+  return TextError{"this is a no-break space, which YAML does not take for a space", at,
+                   kSpace.size(), "replace each one with a plain space"};
+}
+
 // The offset of the result is a column of `line`, as is `column`.
 std::optional<TextError> ExplainLine(std::string_view problem, std::string_view line,
                                      size_t column) {
@@ -92,6 +106,7 @@ TextError Explain(const Complaint& complaint, std::string_view source) {
   if (Has(complaint.context, "quoted scalar") && Has(complaint.problem, "unexpected")) {
     return {"this quote is never closed", complaint.context_offset, 1, "add the closing quote"};
   }
+  if (auto error = ExplainNoBreakSpace(source, complaint.offset)) return *error;
   if (Has(complaint.problem, "expected ':'")) {
     return {"expected \"key: value\"", complaint.context_offset, 1,
             "put a colon and a space after the key, or indent a line that continues a value"};

@@ -5,6 +5,18 @@
 #include "config/concord/reader.h"
 
 namespace cronwright::config::concord {
+namespace {
+
+bool AsksForV2(const Node& root) {
+  return root.Find("configuration") && IsRuntimeV2(*root.Find("configuration"));
+}
+
+bool IsYamlFile(std::string_view path) {
+  path.remove_prefix(path.rfind('/') + 1);
+  return !path.starts_with('.') && (path.ends_with(".yml") || path.ends_with(".yaml"));
+}
+
+}  // namespace
 
 bool IsConcordFile(const Node& root) {
   const Node flows = root.Find("flows") != nullptr ? *root.Find("flows") : Node();
@@ -26,15 +38,29 @@ std::string RootFileName(FileSet& files) {
 }
 
 std::vector<std::string> FurtherFileNames(const Node& root, FileSet& files) {
-  const bool is_v2 = root.Find("configuration") && IsRuntimeV2(*root.Find("configuration"));
+  const bool is_v2 = AsksForV2(root);
   std::vector<std::string> names = files.List("concord/", true);
   std::erase_if(names, [is_v2](std::string_view name) {
+    if (!IsYamlFile(name)) return true;
     name.remove_prefix(name.rfind('/') + 1);
-    if (name.starts_with('.') || (!name.ends_with(".yml") && !name.ends_with(".yaml"))) return true;
     name = name.substr(0, name.rfind('.'));
     return is_v2 && name != "concord" && !name.ends_with(".concord");
   });
   return names;
+}
+
+void RefuseOldFolders(const Node& root, const Context& context) {
+  if (AsksForV2(root)) return;
+  for (const std::string key : {"flows", "profiles"}) {
+    for (const std::string& name : context.files.List(key + "/", true)) {
+      if (!IsYamlFile(name)) continue;
+      context.report.Add(
+          {.file = context.files.DisplayName(name),
+           .message =
+               fmt::format("Concord v1 loads the files in {}/, and Cronwright does not", key),
+           .hint = fmt::format("move it to concord/, with its content under `{}:`", key)});
+    }
+  }
 }
 
 }  // namespace cronwright::config::concord

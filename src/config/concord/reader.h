@@ -24,4 +24,7 @@ void ReadConcord(std::span<const Node> roots, const Context& context);
 /// and calls only its own flows.
 void ReadSeparateFiles(std::span<const Node> roots, const Context& context);
 
+/// An error for each file in `flows/` and `profiles/`, which runtime v1 would load too.
+void RefuseOldFolders(const Node& root, const Context& context);
+
 }  // namespace cronwright::config::concord
