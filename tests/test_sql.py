@@ -158,3 +158,12 @@ def test_a_server_that_never_answers(cronwright):
 def test_a_bad_address_does_not_show_its_password(cronwright, dsn):
     failure = runner(cronwright, dsn)(sql("SELECT 1")).failure
     assert "postgres://" in failure and "hun" not in failure
+
+
+def test_a_host_that_is_down_gives_way_to_the_next_after_connect_timeout(cronwright, postgres):
+    # With its queue full, a listener drops further attempts, as a machine that is off does.
+    with socket.create_server((HOST, 0), backlog=0) as down:
+        with socket.create_connection(down.getsockname()):
+            hosts = f"@{HOST}:{down.getsockname()[1]},"
+            run = runner(cronwright, postgres.url().replace("@", hosts) + "?connect_timeout=2")
+            assert run(sql("SELECT 1 AS n"), connectTimeout="1h").body == [{"n": 1}]

@@ -143,7 +143,8 @@ def test_a_lower_limit_covers_old_runs_and_gives_space_back(cronwright):
 def test_a_password_in_the_address_is_never_shown(cronwright, postgres):
     url = postgres.new_database().replace("test@", "test:hunter22@")
     cronwright("deploy", cronwright.write(probes(1)), "--store", url)
-    for address, status in ((url, 0), (url + "x", 1)):
+    by_query = url.replace("test:hunter22@", "") + "?user=me@server&password=hunter22"
+    for address, status in ((url, 0), (url + "x", 1), (by_query, 1)):
         result = cronwright("status", "--store", address, status=status)
         assert "127.0.0.1" in result.stdout + result.stderr
         assert "hunter22" not in result.stdout + result.stderr

@@ -32,6 +32,9 @@ const io::PostgresOptions kTimeouts = {.connect_timeout = absl::Seconds(3),
 
 std::string WithoutCredentials(std::string url) {
   const size_t host = url.find("://") + 3;
+  // A parameter may hold an `@` too, as in `?user=me@server&password=…`.
+  const size_t query = url.find('?', url.find('/', host));
+  if (url.find('=', query) < url.find('@', query)) url.resize(query);
   if (const size_t at = url.rfind('@'); at != std::string::npos) url.erase(host, at + 1 - host);
   return url.substr(0, url.find('?'));
 }

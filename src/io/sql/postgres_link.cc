@@ -40,6 +40,17 @@ Status CheckAddress(const std::string& address) {
       "with %40 for @, %2F for / and %25 for % in the password");
 }
 
+// libpq leaves `connect_timeout` to those who connect without blocking.
+Duration ConnectTimeout(PGconn* connection, Duration fallback) {
+  const std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)> options(PQconninfo(connection),
+                                                                             PQconninfoFree);
+  for (const PQconninfoOption* option = options.get(); option && option->keyword; ++option) {
+    if (!option->val || std::string_view(option->keyword) != "connect_timeout") continue;
+    if (const auto seconds = ParseInt(option->val); seconds > 0) return absl::Seconds(*seconds);
+  }
+  return fallback;
+}
+
 // PQcancel has no time limit, so it gets a thread that can be left behind.
 void RequestCancel(PGconn* connection) {
   std::packaged_task<void()> request([cancel = PQgetCancel(connection)] {
@@ -65,23 +76,28 @@ Status PostgresLink::Connect(const std::string& address, const PostgresOptions& 
                         "keepalives_interval",       "dbname",
                         "client_encoding",           nullptr};
   const char* values[] = {"cronwright", "30", "10", address.c_str(), "UTF8", nullptr};
-  const auto start = Clock::now();
   connection_ = PQconnectStartParams(keys, values, /*expand_dbname=*/1);
   PQsetNoticeProcessor(connection_, [](void*, const char*) {}, nullptr);
+  const Duration limit = ConnectTimeout(connection_, options.connect_timeout);
+  std::string silence;
+  auto start = Clock::now();
   auto step =
       PQstatus(connection_) == CONNECTION_BAD ? PGRES_POLLING_FAILED : PGRES_POLLING_WRITING;
   for (; step != PGRES_POLLING_OK; step = PQconnectPoll(connection_)) {
     if (step == PGRES_POLLING_FAILED) {
       return absl::UnavailableError(
-          fmt::format("cannot reach PostgreSQL: {}", FirstLine(PQerrorMessage(connection_))));
+          fmt::format("cannot reach PostgreSQL: {}",
+                      silence.empty() ? FirstLine(PQerrorMessage(connection_)) : silence));
     }
     const int events = step == PGRES_POLLING_READING ? POLLIN : POLLOUT;
     while (!Await(events, absl::Milliseconds(100)).ok()) {
       if (options.give_up && options.give_up()) return absl::CancelledError("gave up connecting");
-      if (Since(start) < options.connect_timeout) continue;
-      return absl::UnavailableError(fmt::format(
-          "cannot reach PostgreSQL: no answer from {} port {} within {}", PQhost(connection_),
-          PQport(connection_), WriteDuration(options.connect_timeout)));
+      if (Since(start) < limit) continue;
+      silence = fmt::format("no answer from {} port {} within {}", PQhost(connection_),
+                            PQport(connection_), WriteDuration(limit));
+      // Once this attempt has failed, libpq goes on to the next host or address, if there is one.
+      shutdown(PQsocket(connection_), SHUT_RDWR);
+      start = Clock::now();
     }
   }
   return PQsetnonblocking(connection_, 1) == 0 ? OkStatus() : Lost();

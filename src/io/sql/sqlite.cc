@@ -72,8 +72,6 @@ class SqliteConnection final : public SqlConnection {
   }
 
   Status Open(const std::string& path, const SqliteOptions& options) {
-    // Counting memory takes a lock for each allocation.
-    [[maybe_unused]] static const int kConfigured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_URI |
                       (options.create ? SQLITE_OPEN_CREATE : 0);
     if (sqlite3_open_v2(path.c_str(), &db_, flags, nullptr) != SQLITE_OK) {
