@@ -163,15 +163,15 @@ class Sftp(Server):
 class Ftp(Server):
     """pyftpdlib, for USERNAME and PASSWORD. Its log has every command."""
 
-    def __init__(self, tls: str = "none", mlsd: bool = True) -> None:
-        """`tls` is none, explicit or implicit."""
+    def __init__(self, tls: str = "none", listing: str = "mlsd") -> None:
+        """`tls` is none, explicit or implicit. `listing` is mlsd, list or cut."""
         super().__init__()
         self.root = self.folder / "root"
         self.root.mkdir()
         self.url = f"{'ftps' if tls == 'implicit' else 'ftp'}://{HOST}:{self.port}"
         self.certificate, _ = make_certificate(self.folder)
         self.command = [sys.executable, Path(__file__).with_name("ftp_server.py"), HOST,
-                        str(self.port), USERNAME, PASSWORD, tls, "mlsd" if mlsd else "list"]
+                        str(self.port), USERNAME, PASSWORD, tls, listing]
 
 
 @dataclass

@@ -13,7 +13,7 @@ from flows import block, each_at_once, run_flow, set_body
 from program import Cronwright
 from servers import HOST, PASSWORD, USERNAME, Ftp, Sftp, make_ssh_key
 
-SERVERS = {"ftp": Ftp, "ftp-without-mlsd": lambda: Ftp(mlsd=False), "sftp": Sftp,
+SERVERS = {"ftp": Ftp, "ftp-without-mlsd": lambda: Ftp(listing="list"), "sftp": Sftp,
            "ftps-explicit": lambda: Ftp("explicit"), "ftps-implicit": lambda: Ftp("implicit")}
 ODD_NAME = "-a  b;c%20é*#?.csv"
 BINARY = random.Random(1).randbytes(3_000_001)
@@ -278,3 +278,10 @@ def test_a_private_file_stays_private(place_on):
     (place.root / "dump").touch(0o600)
     place.run(write("dump", "new"), transfer("copy", at("dump"), at("copy"))).body
     assert [path.stat().st_mode & 0o777 for path in place.root.iterdir()] == [0o600] * 2
+
+
+def test_a_listing_that_the_server_cut_short_fails(tmp_path):
+    with Ftp(listing="cut") as server:
+        settings = {"url": server.url, "username": USERNAME, "password": PASSWORD}
+        place = Place(tmp_path, server.root, settings, server)
+        assert "cut the listing short" in place.run(block("file-list", connector="place")).failure

@@ -188,9 +188,13 @@ class FtpFileSystem final : public FileSystem {
     // Servers take the argument of NLST for a pattern, so it is given none.
     if (!has_mlsd_) session_.Set(CURLOPT_FTP_FILEMETHOD, long{CURLFTPMETHOD_SINGLECWD});
     StatusOr<std::string> listing = Collect([this] { return session_.Next(); }, kMaxListingBytes);
-    // Some servers call an empty folder an error.
-    if (!listing.ok() && absl::StrContains(ToLower(session_.transcript()), "550 no files"))
-      return "";
+    const std::string said = ToLower(session_.transcript());
+    // Some servers call an empty folder an error, and Pure-FTPd calls part of a large one a
+    // success.
+    if (!listing.ok() && absl::StrContains(said, "550 no files")) return "";
+    if (absl::StrContains(said, "output truncated to")) {
+      return Failure("the server cut the listing short; ask its owner to raise the limit");
+    }
     return listing;
   }
 
