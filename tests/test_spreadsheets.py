@@ -241,3 +241,9 @@ def test_a_dry_run_writes_nothing(cronwright, tmp_path):
     result = run_flow(cronwright, block("spreadsheet-write", path='"a.csv"', rows='[{"a": 1}]'),
                       arguments=["--dry-run"])
     assert 'write 1 row to "a.csv"' in result.out and not (tmp_path / "a.csv").exists()
+
+
+def test_a_whole_number_in_brackets_is_negative_only_beside_other_numbers(cronwright):
+    cronwright.write("total,note\n20.25,(1)\n(7),(2)\n", "a.csv")
+    assert run_flow(cronwright, block("spreadsheet-read", path='"a.csv"')).body == [
+        {"total": 20.25, "note": "(1)"}, {"total": -7, "note": "(2)"}]

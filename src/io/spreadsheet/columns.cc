@@ -133,6 +133,17 @@ class Converter {
            });
   }
 
+  // `(7)` is an accountant's -7 beside other numbers, and a footnote's mark among its own kind.
+  bool IsAllMarks(size_t column) const {
+    return std::ranges::all_of(sheet_.rows, [&](const SheetRow& row) {
+      const std::string_view* text = TextAt(row, column);
+      if (!text) return column >= row.cells.size() || row.cells[column] == Cell();
+      const std::string_view mark = Trim(*text);
+      return IsPlaceholder(mark) ||
+             (mark.starts_with('(') && ParseInt(mark.substr(1, mark.size() - 2)));
+    });
+  }
+
   // kAuto leaves the column as it is.
   StatusOr<Fit> ChooseType(size_t column) const {
     using enum ColumnType;
@@ -147,8 +158,8 @@ class Converter {
                      Quote(*fit.misfit, column), noun);
     }
     for (const ColumnType type : {kNumber, kBoolean, kDate}) {
-      if ((type == kNumber && !MayBe<double>(column)) || (type == kBoolean && !MayBe<bool>(column)))
-        continue;
+      if (type == kNumber && (!MayBe<double>(column) || IsAllMarks(column))) continue;
+      if (type == kBoolean && !MayBe<bool>(column)) continue;
       if (const Fit fit = Try(column, type, false); fit.fits()) return fit;
     }
     return Fit{.type = kAuto};

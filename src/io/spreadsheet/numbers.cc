@@ -75,8 +75,8 @@ std::optional<double> ReadNumber(std::string_view text, char decimal, bool force
 
   const bool too_long =
       leading + 3 * groups > kMaxExactDigits || leading + decimals > 2 * kMaxExactDigits;
-  const bool is_code = (starts_with_zero && leading > 1) || too_long ||
-                       (decimals == 0 && (has_plus || all_dots || (in_brackets && groups == 0)));
+  const bool is_code =
+      (starts_with_zero && leading > 1) || too_long || (decimals == 0 && (has_plus || all_dots));
   double number = 0;
   const auto [end, error] = std::from_chars(plain.data(), plain.data() + plain.size(), number);
   if (error != std::errc() || end != plain.data() + plain.size() || (is_code && !forced)) {
