@@ -2,13 +2,13 @@
 
 #include <coroutine>
 #include <cstddef>
-#include <list>
 #include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
 
 #include "io/event_loop.h"
+#include "io/wait_queue.h"
 
 namespace cronwright::io {
 
@@ -47,8 +47,9 @@ class Pool {
     if (cancellation.cancelled()) co_return cancellation.status();
     if (lent_ < limits_.max_open) {
       ++lent_;
-    } else if (!co_await WaitForPlace(cancellation)) {
-      co_return cancellation.status();
+    } else {
+      const Status turn = co_await waiters_.Wait(cancellation);
+      if (!turn.ok()) co_return turn;
     }
     if (idle_.empty()) co_return Lease(this, nullptr);
     Lease lease(this, std::move(idle_.back()));
@@ -57,35 +58,13 @@ class Pool {
   }
 
  private:
-  struct Waiter {
-    std::coroutine_handle<> resume;
-    bool granted = false;
-  };
-
-  Task<bool> WaitForPlace(Cancellation& cancellation) {
-    Waiter waiter;
-    const auto position = waiters_.insert(waiters_.end(), &waiter);
-    const CancelHook hook(cancellation, [&] {
-      if (waiter.granted) return;
-      waiters_.erase(position);
-      EventLoop::Current().Post(waiter.resume);
-    });
-    co_await Suspend([&](std::coroutine_handle<> resume) { waiter.resume = resume; });
-    co_return waiter.granted;
-  }
-
   void TakeBack(std::unique_ptr<T> item) {
     if (item && (idle_.size() < limits_.max_idle || !waiters_.empty())) {
       idle_.push_back(std::move(item));
       RestartIdleTimer();
     }
-    if (waiters_.empty()) {
-      --lent_;
-      return;
-    }
-    waiters_.front()->granted = true;
-    EventLoop::Current().Post(waiters_.front()->resume);
-    waiters_.pop_front();
+    if (waiters_.empty()) --lent_;
+    waiters_.WakeOne();  // who takes over the place
   }
 
   void RestartIdleTimer() {
@@ -101,7 +80,7 @@ class Pool {
   PoolLimits limits_;
   size_t lent_ = 0;
   std::vector<std::unique_ptr<T>> idle_;
-  std::list<Waiter*> waiters_;
+  WaitQueue waiters_;
   Cancellation never_;
   std::optional<Deadline> idle_timer_;
   std::optional<CancelHook> close_idle_;
