@@ -98,7 +98,7 @@ TEST(Diagnostics, EachMistakeGetsOneMessage) {
        "[] the project has no flows / add `flows:` with an item such as `- {name: hello, "
        "schedule: \"@hourly\", run: echo hello}`"},
       {"jobs: []", "[jobs] unknown key \"jobs\" in the file / did you mean \"flows\"?"},
-      {"flows: {a: []}", "[{] flows must be a list, not a map / start each item with \"- \""},
+      {"flows: {a: {run: x}}", "[{] flows must be a list, not a map / start each item with \"- \""},
       {"flows: [{run: x}]", "[{] the flow needs \"name\" / add one, as in `name: backup`"},
       {"flows: [{nmae: a, run: x}]",
        "[nmae] unknown key \"nmae\" in the flow / did you mean \"name\"?"},
