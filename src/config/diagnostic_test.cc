@@ -211,7 +211,7 @@ TEST(Diagnostics, KeepCredentialsOutOfALineThatDoesNotParse) {
     const std::string rendered = Rendered("flows: []\nx-a:\n  " + line + "\n");
     EXPECT_THAT(rendered, HasSubstr("jobs.yaml:3:"));
     EXPECT_THAT(rendered, HasSubstr("****"));
-    EXPECT_THAT(rendered, Not(HasSubstr("sword")));
+    EXPECT_THAT(rendered, Not(HasSubstr("fish")));
   }
   EXPECT_THAT(Rendered("x-a: {token: ${TOKEN}}"), HasSubstr("${TOKEN}"));
 }
