@@ -76,7 +76,7 @@ AT_LOAD = {
     "env": (lambda n: {".env": "NAME=value\n" * n, **project(block("log"), env=["NAME"])},
             10_000, 100_000, in_bytes(1)),
     "calendar": (calendar, 2000, 200_000, in_bytes(8)),
-    "recurrence": (lambda n: calendar(n, "RRULE:FREQ=YEARLY\n"), 200, 3000, "repeat|recur"),
+    "recurrence": (lambda n: calendar(n, "RRULE:FREQ=YEARLY\n"), 200, 20_000, "repeat|recur"),
     "source": (lambda size: project(set_body(json.dumps("x" * size))), 100_000, MIB, "1 MiB"),
     "nesting": (lambda n: project(set_body("(" * n + "1" + ")" * n)), 100, 100_000, "250"),
     "concord": (lambda n: {"jobs.yaml": json.dumps({"flows": {"default": [
