@@ -18,7 +18,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from large_store import BINARY, FLOWS, make_store
+from large_store import FLOWS, make_store
+from rig import BINARY
 
 CALLS = 300
 LIST_LIMIT_MS = 50

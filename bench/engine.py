@@ -33,7 +33,7 @@ def race(name: str, folder: Path, flows: int, period: int, ticks: int) -> None:
             [BINARY, "serve", folder / "race.yaml", "--store", store, "--listen", "off"])
         with running(*command) as process:
             sleep_until(last + 3)
-            figures = {"peak_mb": peak_mb(process), **sink.close(flows * ticks)}
+            figures: dict[str, float] = {"peak_mb": peak_mb(process), **sink.close(flows * ticks)}
         if engine == "cronwright":
             figures["unrecorded"] = flows * ticks - len(records(store, "--status", "succeeded"))
         report(name, engine=engine, flows=flows, **figures)

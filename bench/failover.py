@@ -1,6 +1,6 @@
 """The longest that ticks wait after `kill -9` of the leader of two replicas on PostgreSQL.
 
-    PYTHONPATH=tests python3 bench/failover.py
+    python3 bench/failover.py
 """
 import contextlib
 import json
@@ -10,12 +10,11 @@ import time
 from datetime import datetime
 from pathlib import Path
 
-from rig import BINARY, cronwright, records, report, running
-from servers import Postgres
+from rig import BINARY, cronwright, postgres, records, report, running
 
-with (Postgres("fsync=on") as postgres, tempfile.TemporaryDirectory() as scratch,
+with (postgres() as store, tempfile.TemporaryDirectory() as scratch,
       contextlib.ExitStack() as replicas):
-    store, path = postgres.new_database(), Path(scratch) / "jobs.yaml"
+    path = Path(scratch) / "jobs.yaml"
     path.write_text("flows:\n" + "".join(
         f"  - {{name: f{number}, schedule: '* * * * * *', process: [type: log]}}\n"
         for number in range(200)))

@@ -6,15 +6,13 @@ The store stays in FOLDER/state.db and is used again by later calls. Its records
 straight into the tables: 500 hourly ticks of each flow, one in a hundred of them failed.
 """
 import contextlib
-import json
 import sqlite3
-import statistics
-import subprocess
 import sys
 import time
 from pathlib import Path
 
-BINARY = Path(__file__).resolve().parent.parent / "build/cronwright"
+from rig import cronwright, milliseconds, report
+
 FLOWS = 10_000
 TICKS = 500
 HOUR = 3600 * 10**6
@@ -32,8 +30,7 @@ def make_store(folder: Path) -> Path:
         return store
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "large.yaml").write_text(hourly_flows(FLOWS))
-    subprocess.run([BINARY, "deploy", folder / "large.yaml", "--store", store], check=True,
-                   capture_output=True)
+    cronwright("deploy", folder / "large.yaml", "--store", store)
     first = (int(time.time()) // 3600 - TICKS) * HOUR
     with contextlib.closing(sqlite3.connect(store)) as database:
         database.executescript(f"""
@@ -60,14 +57,6 @@ def make_store(folder: Path) -> Path:
     return store
 
 
-def milliseconds(*arguments: str | Path, repeats: int = 7) -> float:
-    def once() -> float:
-        start = time.perf_counter()
-        subprocess.run([BINARY, *arguments], check=True, capture_output=True)
-        return (time.perf_counter() - start) * 1000
-    return round(statistics.median(once() for _ in range(repeats)), 1)
-
-
 def main(folder: Path) -> None:
     store = make_store(folder)
     old_tick = time.strftime("%Y-%m-%dT%H:17:00Z", time.gmtime(time.time() - 15 * 86400))
@@ -77,12 +66,10 @@ def main(folder: Path) -> None:
                     ["runs", "--status", "cancelled", "--since", "24h"], ["logs", "f4817"],
                     ["why", "f4817", "--at", old_tick],
                     ["backfill", "f4817", "--from", "20d", "--dry-run"]):
-        print(json.dumps({"command": " ".join(command),
-                          "ms": milliseconds(*command, "--store", store)}), flush=True)
+        report(" ".join(command), ms=milliseconds(*command, "--store", store))
     (folder / "year.yaml").write_text(hourly_flows(1000))
-    print(json.dumps({"command": "simulate a year of 1,000 hourly flows",
-                      "ms": milliseconds("simulate", folder / "year.yaml", "--to", "365d",
-                                         repeats=1)}))
+    report("simulate a year of 1,000 hourly flows",
+           ms=milliseconds("simulate", folder / "year.yaml", "--to", "365d", repeats=1))
 
 
 if __name__ == "__main__":

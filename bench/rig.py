@@ -1,8 +1,11 @@
 """What the benchmarks of the serving engine share."""
 import contextlib
+import importlib
 import json
 import re
+import statistics
 import subprocess
+import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -47,6 +50,24 @@ def running(*command: str | Path | int) -> Iterator[subprocess.Popen[bytes]]:
             process.terminate()
 
 
+@contextlib.contextmanager
+def postgres() -> Iterator[str]:
+    """The URL of an empty database, on a server that syncs its commits."""
+    sys.path.insert(0, str(BUILD.parent / "tests"))
+    servers = importlib.import_module("servers")
+    with servers.Postgres("fsync=on", "shared_buffers=128MB") as server:
+        yield server.new_database()
+
+
+def milliseconds(*arguments: str | Path, repeats: int = 5) -> float:
+    """The median time that a command takes."""
+    def once() -> float:
+        start = time.perf_counter()
+        cronwright(*arguments)
+        return (time.perf_counter() - start) * 1000
+    return round(statistics.median(once() for _ in range(repeats)), 1)
+
+
 def peak_mb(process: subprocess.Popen[bytes]) -> int:
     status = Path(f"/proc/{process.pid}/status").read_text()
     return int(status.partition("VmHWM:")[2].split()[0]) // 1024
@@ -80,7 +101,8 @@ class Sink:
           method: POST
           path: /run
           body: "{{}}"
-          query: {{flow: '{number}', tick: string(int(event.fireAt))}}""" for number in range(flows))
+          query: {{flow: '{number}', tick: string(int(event.fireAt))}}
+""" for number in range(flows))
 
     def close(self, expected: int) -> dict[str, float]:
         """Lateness in milliseconds, and what did not arrive exactly once."""
