@@ -51,8 +51,10 @@ def soak(folder, duration, flows, seed, longest_fault):
                 proxy.cut()
 
         def all_are_up():
-            assert all(replica.process.poll() is None for replica in replicas)
-            return len(cronwright.json("status")["replicas"]) == 3
+            for replica in replicas:
+                assert replica.process.poll() is None, replica.errors()
+            status = cronwright("status", "--json").stdout
+            return all(f':{replica.pid}"' in status for replica in replicas)
 
         try:
             replicas = [start(number) for number in range(3)]

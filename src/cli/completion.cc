@@ -43,6 +43,7 @@ std::string CompletionScript(const Command& program, bool for_zsh) {
   std::string values;
   Walk(program, program.name, [&](const Command& command, const std::string& path) {
     std::vector<std::string> words;
+    words.reserve(command.subcommands.size());
     for (const Command& sub : command.subcommands) words.push_back(sub.name);
     std::string options = &command == &program ? "--version " : "--store ";
     bool flows = false;
@@ -63,9 +64,8 @@ std::string CompletionScript(const Command& program, bool for_zsh) {
                             Offer(paths.back(), Join(words, " "), flows), options);
   });
   values += Offer("*' --store'", "", false) + " ;;\n";
-  const std::string script =
-      fmt::format(kScript, fmt::arg("paths", Join(paths, " | ")), fmt::arg("commands", commands),
-                  fmt::arg("values", values));
+  std::string script = fmt::format(kScript, fmt::arg("paths", Join(paths, " | ")),
+                                   fmt::arg("commands", commands), fmt::arg("values", values));
   if (!for_zsh) return script;
   return "#compdef cronwright\nautoload -Uz bashcompinit && bashcompinit\n" + script +
          "\n# When zsh loads this file to complete a word, that word is still to be completed.\n"

@@ -131,6 +131,7 @@ class Parser {
 
     const std::string& word = extra.front();
     std::vector<std::string> known;
+    known.reserve(command->subcommands.size());
     for (const Command& sub : command->subcommands) known.push_back(sub.name);
     for (const Declared& one : declared_) {
       if (one.app == app && !one.option->is_positional()) known.push_back(one.option->key());

@@ -363,6 +363,75 @@ TEST_F(EngineTest, PausedTicksAreSkippedWhetherOrNotAServerIsUp) {
   EXPECT_EQ(Why("09:03"), "skipped: paused by ann: upgrade");
 }
 
+TEST_F(EngineTest, APausedFlowIsNotCaughtUp) {
+  Serve("schedule: '*/10 * * * *'");
+  server_->Crash();
+  world_.Run(Minutes(5));
+  ASSERT_TRUE(operations::PauseFlows(session_, "f", "", "").ok());
+  Outage(Minutes(10));
+  EXPECT_EQ(History(), "09:00 skipped, 09:10 skipped");
+}
+
+TEST_F(EngineTest, AnAlertThatIsCutOffRunsAgainButNotForEver) {
+  Serve("schedule: '0 9 * * *', alert: pager", kPager);
+  world_.behaviour = [](const Witnessed& run) {
+    return World::Behaviour{run.flow == "f" ? Seconds(0) : Hours(1), RunStatus::kFailed};
+  };
+  world_.Run(Minutes(1));
+  for (int i = 0; i < 10; ++i) Outage({});
+  EXPECT_EQ(world_.RunsOf("pager").size(), 6);
+}
+
+TEST_F(EngineTest, ABackfillsRetriesStayPartOfIt) {
+  Serve("schedule: '@hourly', retry: {attempts: 2, delay: 0s}");
+  RunsTake(Seconds(1), RunStatus::kFailed);
+  EXPECT_EQ(Backfill({.from = "07:00"}), 2);
+  world_.Run(Seconds(2.5));
+  EXPECT_EQ(operations::CancelBackfill(session_, "f", std::nullopt).value(), 2);
+  world_.Run(Seconds(5));
+  EXPECT_EQ(History(),
+            "07:00 backfill failed, 08:00 backfill failed, 07:00 backfill cancelled, "
+            "08:00 backfill cancelled");
+}
+
+TEST_F(EngineTest, ABackfillThatWaitsForItsGroupHoldsUpNoLiveTick) {
+  Serve("schedule: '2 9 * * *', overlap: queue, concurrencyGroup: db",
+        "\n  - {name: g, run: x, schedule: '* * * * *', concurrencyGroup: db}"
+        "\nconcurrencyGroups: [{name: db, runs: 1}]");
+  RunsTake(Seconds(70));
+  world_.Run(Minutes(1));
+  EXPECT_EQ(Backfill({.from = "24h"}), 1);
+  world_.Run(Minutes(10));
+  EXPECT_THAT(History(), testing::EndsWith("backfill queued, 09:02 succeeded"));
+}
+
+TEST_F(EngineTest, QueuedTicksThatOutliveTheirScheduleOrTheirTimeAreMissed) {
+  const std::string jittered =
+      "\n  - {name: g, run: x, schedule: '0 10 * * *', jitter: 30m, catchUp: false}";
+  Serve("schedule: '0,1 9 * * *', overlap: queue", jittered);
+  RunsTake(Hours(1));
+  world_.Run(Minutes(2));
+  server_->Crash();
+  Deploy("schedule: '@yearly'", jittered);
+  Outage(Minutes(58));
+  world_.Run(Seconds(30));
+  world_.StepClock(Hours(9));
+  world_.Run(Seconds(5));
+  EXPECT_EQ(History() + ", " + History("g"), "09:00 interrupted, 09:01 missed, 10:00 missed");
+}
+
+TEST_F(EngineTest, ARetryAfterAStepBackStallsNothing) {
+  Serve("schedule: '0 9 * * *', retry: {attempts: 2, delay: 0s}", kPager);
+  RunsTake(Seconds(10), RunStatus::kFailed);
+  world_.Run(Seconds(31));
+  world_.StepClock(Minutes(-10));
+  world_.Run(Seconds(20));
+  ASSERT_TRUE(operations::Trigger(session_, "pager", {}).ok());
+  world_.Run(Seconds(1));
+  EXPECT_EQ(History() + ", " + History("pager"),
+            "09:00 failed, 09:00 retry queued, 08:50:21 manual succeeded");
+}
+
 TEST_F(EngineTest, JitterDelaysByTheSameAmountAfterARestart) {
   Serve("schedule: '0 9 * * *', jitter: 1h");
   world_.Run(Seconds(31));

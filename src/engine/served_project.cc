@@ -45,7 +45,7 @@ Status ServedProject::Sync(const store::StoredProject& stored, std::span<const R
     }
     revision_ = stored.revision;
   }
-  if (!scheduler_ && MayLead(stored, replicas)) RETURN_IF_ERROR(Lead(stored, replicas));
+  if (!scheduler_ && MayLead(stored, replicas)) RETURN_IF_ERROR(Lead(stored));
   if (!scheduler_) return OkStatus();
 
   if (host_.self.state != Replica::State::kServing) scheduler_->Hold();
@@ -65,15 +65,22 @@ bool ServedProject::MayLead(const store::StoredProject& stored,
          (leader == replicas.end() || !leader->WouldRun(name_));
 }
 
-Status ServedProject::Lead(const store::StoredProject& stored, std::span<const Replica> replicas) {
+Status ServedProject::Lead(const store::StoredProject& stored) {
   store::Database& database = host_.database;
   ASSIGN_OR_RETURN(fence_, store::Lead(database, stored, host_.self.id));
   const Duration ahead = stored.accounted_through - database.Now();
-  if (ahead > kMaxClockStepBack) RETURN_IF_ERROR(store::Rewind(database, fence_, database.Now()));
+  if (ahead > kMaxClockStepBack) {
+    clock_news_ = fmt::format("the clock was {} ahead and has been set back",
+                              WriteDuration(absl::Trunc(ahead, absl::Minutes(1))));
+    host_.hooks.tell(fmt::format("{}: {}", name_, clock_news_));
+    RETURN_IF_ERROR(store::Rewind(database, fence_, database.Now()));
+  }
   // A run that has ended here must not be taken for one that was cut off.
   RETURN_IF_ERROR(Advance());
   ASSIGN_OR_RETURN(ProjectState state, store::LoadState(database, fence_));
 
+  // Read second, so that it has every replica that took one of those runs.
+  ASSIGN_OR_RETURN(const std::vector<Replica> replicas, store::ListReplicas(database));
   scheduler::Takeover takeover{.now = database.Now(),
                                .serving_since = host_.self.since,
                                .is_new_leader = stored.leader != host_.self.id};
@@ -87,12 +94,7 @@ Status ServedProject::Lead(const store::StoredProject& stored, std::span<const R
       std::make_unique<scheduler::Scheduler>(version_.project(), std::move(state), takeover);
   notices_.clear();
   Checkpoint();
-  if (ahead > kMaxClockStepBack) {
-    const std::string reason = fmt::format("the clock was {} ahead and has been set back",
-                                           WriteDuration(absl::Trunc(ahead, absl::Minutes(1))));
-    host_.hooks.tell(fmt::format("{}: {}", name_, reason));
-    scheduler_->NoteClockCorrected(reason);
-  }
+  if (!clock_news_.empty()) scheduler_->NoteClockCorrected(clock_news_);
   return OkStatus();
 }
 
@@ -160,6 +162,7 @@ Status ServedProject::Decide(size_t max_ticks) {
       store::Commit(host_.database, fence_, decisions.changes, runs_.reports(), notices_));
   scheduler_->Committed(decisions, refused);
   committed_at_ = now;
+  clock_news_.clear();
   runs_.Settle();
   notices_.clear();
 

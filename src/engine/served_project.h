@@ -57,7 +57,7 @@ class ServedProject {
 
  private:
   bool MayLead(const store::StoredProject& stored, std::span<const store::Replica> replicas) const;
-  Status Lead(const store::StoredProject& stored, std::span<const store::Replica> replicas);
+  Status Lead(const store::StoredProject& stored);
   Status ReadNotices();
   Status RecordEnds();
   Status Decide(size_t max_ticks);
@@ -79,6 +79,8 @@ class ServedProject {
   std::unique_ptr<scheduler::Scheduler> scheduler_;
   /// Those that the scheduler has seen, until a commit deletes them.
   std::vector<store::Notice> notices_;
+  /// Kept until its alert is committed.
+  std::string clock_news_;
   Time committed_at_;
   /// How many replicas share the runs, and whose turn is next.
   size_t sharers_ = 1;

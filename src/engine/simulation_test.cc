@@ -116,7 +116,9 @@ class History {
   // The store's own word on when a change took effect, since after a step back that is not now.
   Time ChangeTime() {
     const auto project = store::FindProject(world_.session().database, "p").value();
-    return project ? std::max(world_.now(), project->accounted_through) : world_.now();
+    if (!project) return world_.now();
+    const auto versions = store::ListDeployments(world_.session().database, "p").value();
+    return std::max({world_.now(), project->accounted_through, versions.front().deployed_at});
   }
 
   void Deploy(int version) {

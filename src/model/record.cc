@@ -55,8 +55,8 @@ std::optional<RunId> ReadRunId(std::string_view text, std::string_view store_id)
     return std::nullopt;
   }
   uint64_t scrambled = 0;
-  const char* end = text.data() + kShortRunIdSize;
-  if (std::from_chars(text.data(), end, scrambled, 16).ptr != end) return std::nullopt;
+  const char* end = text.begin() + kShortRunIdSize;
+  if (std::from_chars(text.begin(), end, scrambled, 16).ptr != end) return std::nullopt;
   return scrambled * kUnscramble & kIdMask;
 }
 

@@ -21,6 +21,8 @@ struct Past {
   int attempts = 0;
   std::optional<RunStatus> latest;
   bool done_or_under_way = false;
+  bool missed = false;
+  bool started = false;
 };
 
 using Ticks = std::map<std::pair<Time, EntryId>, Past>;
@@ -73,6 +75,8 @@ void NotePast(const Record& record, Ticks& ticks) {
     Past& past = tick->second;
     if (record.attempt > past.attempts) past.latest = record.status;
     past.attempts = std::max(past.attempts, record.attempt);
+    past.missed |= record.status == RunStatus::kMissed;
+    past.started |= record.started_at.has_value();
     past.done_or_under_way |= record.status == RunStatus::kSucceeded || IsOpen(record.status);
   }
 }
@@ -123,7 +127,7 @@ StatusOr<BackfillPlan> PlanBackfill(const Session& session, const BackfillReques
                            .kind = RunKind::kBackfill,
                            .attempt = past.attempts + 1,
                            .scheduled_at = tick.first,
-                           .reason = past.latest == RunStatus::kMissed ? kBackfillsMissedTick : "",
+                           .reason = past.missed && !past.started ? kBackfillsMissedTick : "",
                            .initiator = session.actor.name},
                           past.latest});
   }
@@ -184,7 +188,8 @@ StatusOr<int64_t> CancelBackfill(const Session& session, std::string_view flow,
                        store::ListRuns(database, {.flow = stored.id, .status = status}));
       for (const Record& record : open) {
         if (record.kind != RunKind::kBackfill) continue;
-        if (only && (record.id < only->first || record.id > only->last)) continue;
+        const bool is_later = only && record.id > only->last && record.try_number == 1;
+        if (is_later || (only && record.id < only->first)) continue;
         ASSIGN_OR_RETURN(const bool did, store::Cancel(database, stored.project, record.id,
                                                        "cancelled by " + session.actor.name));
         cancelled += did ? 1 : 0;

@@ -42,6 +42,17 @@ std::vector<JobPtr> RivalsIn(const Slots& slots) {
   return rivals;
 }
 
+// Catch-up or a backfill that still waits for its group may wait long, as it comes last there too.
+void TakeBackSlots(FlowState& flow) {
+  std::erase_if(flow.holders, [&](const JobPtr& holder) {
+    if (holder->phase != Phase::kGated || !holder->is_background()) return false;
+    holder->group->waiting.erase(holder);
+    holder->phase = Phase::kWaiting;
+    flow.waiting.insert(holder);
+    return true;
+  });
+}
+
 }  // namespace
 
 Admission::Admission(const Project& project, Decisions& decisions) : decisions_(decisions) {
@@ -109,6 +120,7 @@ void Admission::Enqueue(const JobPtr& job) {
   latest_instant_ = std::max(latest_instant_, job->record.scheduled_at);
   job->group = GroupOf(*job);
   job->flow->waiting.insert(job);
+  if (!job->is_background()) TakeBackSlots(*job->flow);
   job->flow->live_waiting += job->is_live() ? 1 : 0;
   touched_flows_.push_back(job->flow);
 }

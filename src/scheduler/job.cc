@@ -21,6 +21,13 @@ const FlowPolicy& FlowState::policy() const {
   return definition ? definition->policy : kDefault;
 }
 
+const Pause* FlowState::PauseAt(Time time) const {
+  for (const Pause& pause : pauses) {
+    if (pause.span.Contains(time)) return &pause;
+  }
+  return nullptr;
+}
+
 absl::TimeZone FlowState::zone() const {
   if (!definition || definition->entries.empty()) return absl::UTCTimeZone();
   return definition->entries.front().timetable.zone();

@@ -70,6 +70,8 @@ struct FlowState : Slots {
   bool changed = false;
 
   const FlowPolicy& policy() const;
+  /// Null if it is not paused then.
+  const Pause* PauseAt(Time time) const;
   /// The zone in which reasons give times.
   absl::TimeZone zone() const;
 };

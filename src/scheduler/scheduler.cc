@@ -12,6 +12,9 @@ using Phase = Job::Phase;
 // The engine commits more often than this, so a longer silence is an outage.
 constexpr Duration kMinOutage = absl::Seconds(90);
 
+// A run that brings its server down must not do so for ever.
+constexpr int kMaxReruns = 5;
+
 // How soon a flow is looked at again whose catch-up may yet end its being overdue.
 constexpr Duration kOverduePatience = absl::Minutes(1);
 
@@ -58,11 +61,9 @@ bool Scheduler::Finish(RunId id, const Outcome& outcome) {
 
 void Scheduler::Observe(Record record, Time now) {
   // It may belong to a version that this scheduler is about to make way for.
-  const auto flow = flows_by_id_.find(record.flow_id);
-  if (flow == flows_by_id_.end()) return;
+  if (!flows_by_id_.contains(record.flow_id)) return;
   const auto known = open_.find(record.id);
   if (IsOpen(record.status)) {
-    if (record.reason == kBackfillsMissedTick) incidents_.Backfilled(*flow->second);
     if (known != open_.end() || record.status != RunStatus::kQueued) return;
     const JobPtr job = MakeJob(std::move(record));
     open_.emplace(job->record.id, job);
@@ -81,13 +82,20 @@ void Scheduler::FollowUp(const JobPtr& job, bool orphaned) {
   const FlowPolicy& policy = flow.policy();
   const bool failed = record.status == RunStatus::kFailed || record.status == RunStatus::kTimedOut;
   const bool retry = failed && record.try_number < policy.retry.attempts;
-  if (retry || (record.status == RunStatus::kInterrupted && policy.rerun_on_interrupt)) {
+  // An alert that was cut off may be the only word of an incident.
+  const bool rerun = record.status == RunStatus::kInterrupted &&
+                     (policy.rerun_on_interrupt || record.kind == RunKind::kAlert) &&
+                     record.attempt - record.try_number < kMaxReruns;
+  if (retry || rerun) {
     Record next = record.NextAttempt();
+    // It keeps its place behind live ticks, and in its backfill.
+    if (record.kind == RunKind::kBackfill) next.kind = record.kind;
     next.try_number = record.try_number + (retry ? 1 : 0);
     if (retry) next.ready_at = *record.finished_at + policy.retry.DelayAfter(record.try_number);
     const JobPtr again = MakeJob(std::move(next));
     decisions_.Change(again);
-    Queue(again, *record.finished_at);
+    // Only Advance knows the time.
+    Queue(again, absl::InfinitePast());
     if (retry) return;
   }
   if (orphaned) return incidents_.Orphaned(flow, record);
@@ -122,15 +130,23 @@ void Scheduler::WatchOverdue(FlowState& flow) {
 }
 
 void Scheduler::FireTimers(Time now) {
+  std::vector<JobPtr> slept_through;
   while (!delayed_.empty() && delayed_.begin()->first <= now) {
     const JobPtr job = std::move(delayed_.extract(delayed_.begin()).mapped());
     if (job->phase != Phase::kDelayed) continue;
-    if (job->is_live()) {
-      OfferLive(job, nullptr, now);
-    } else {
+    if (!job->is_live()) {
       admission_.Enqueue(job);
+    } else if (const Pause* pause = job->flow->PauseAt(now)) {
+      Skip(job, nullptr, pause->reason);
+    } else if (job->record.ready_at.value_or(now) <=
+               std::max(serving_since_, now - kMaxLiveLateness)) {
+      job->phase = Phase::kDone;
+      slept_through.push_back(job);
+    } else {
+      OfferLive(job, nullptr, now);
     }
   }
+  CatchUpQueued(std::move(slept_through), now);
   admission_.Dispatch(now);
 
   while (!overdue_checks_.empty() && overdue_checks_.begin()->first <= now) {
@@ -181,7 +197,12 @@ Decisions Scheduler::Advance(Time now, size_t max_ticks) {
   admission_.Dispatch(now);
 
   decisions_.changes.accounted_through = accounted_through_;
-  for (const JobPtr& job : decisions_.starts) job->record.version = version_;
+  for (const JobPtr& job : decisions_.starts) {
+    job->record.version = version_;
+    if (job->record.reason != kBackfillsMissedTick) continue;
+    job->record.reason.clear();
+    incidents_.Backfilled(*job->flow);
+  }
   for (const JobPtr& job : decisions_.jobs) job->changed = false;
   for (const StoredFlow* flow : decisions_.changes.flows) flows_by_id_[flow->id]->changed = false;
   return std::exchange(decisions_, {});

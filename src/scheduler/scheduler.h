@@ -95,6 +95,7 @@ class Scheduler {
   void Arm(Track& track);
   size_t Fire(Track& track, Time tick, Time now);
   void AccountForDowntime(Track& track, Time until, Time now);
+  void StartCatchUp(const JobPtr& job, Time now);
   void OfferLive(const JobPtr& job, Track* track, Time now);
   void Skip(const JobPtr& job, Track* track, std::string reason);
 

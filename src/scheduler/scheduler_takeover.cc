@@ -84,7 +84,7 @@ void Scheduler::AdoptOpenRecords(std::vector<Record> records, const Takeover& ta
       decisions_.Close(job, RunStatus::kInterrupted, kServerWentAway);
       FollowUp(job, /*orphaned=*/true);
     } else if ((job->is_live() || held.kind == RunKind::kCatchUp) && takeover.is_new_leader &&
-               accounted_through_ < serving_since_ && entries_.contains(held.entry_id) &&
+               accounted_through_ < serving_since_ && job->flow->definition &&
                held.ready_at.value_or(held.scheduled_at) <= serving_since_) {
       left_by_downtime.push_back(job);
     } else {
@@ -106,18 +106,19 @@ void Scheduler::CatchUpQueued(std::vector<JobPtr> jobs, Time now) {
   std::ranges::sort(jobs, std::greater(),
                     [](const JobPtr& job) { return job->record.scheduled_at; });
   for (const JobPtr& job : jobs) {
-    const CatchUp& catch_up = job->entry->catch_up;
+    const bool is_deployed = entries_.contains(job->record.entry_id);
+    const CatchUp catch_up = is_deployed ? job->entry->catch_up : CatchUp{.max = 0};
     const bool inside_window = job->record.scheduled_at > now - catch_up.window;
     if (inside_window && ++newer_ticks[job->record.entry_id] <= catch_up.max) {
-      job->record.kind = RunKind::kCatchUp;
-      decisions_.Change(job);
-      Queue(job, now);
+      StartCatchUp(job, now);
       continue;
     }
     job->record.kind = RunKind::kTick;
     decisions_.Close(job, RunStatus::kMissed,
-                     MissedReason({accounted_through_, now}, job->entry->timetable.zone(), catch_up,
-                                  inside_window));
+                     is_deployed
+                         ? MissedReason({accounted_through_, now}, job->entry->timetable.zone(),
+                                        catch_up, inside_window)
+                         : kRemovedReason);
     incidents_.Missed(*job->flow, job->record, now);
   }
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/instants.h"
 #include "scheduler/downtime.h"
 #include "scheduler/scheduler.h"
 #include "scheduler/wording.h"
@@ -10,8 +11,6 @@ namespace cronwright::scheduler {
 namespace {
 
 using Fate = Stretch::Fate;
-
-constexpr char kRemovedReason[] = "the schedule was removed before a server could run it";
 
 bool IsClaimed(const std::vector<Span>& claimed, Time tick) {
   const auto claim = std::ranges::lower_bound(claimed, tick, {}, &Span::until);
@@ -45,9 +44,8 @@ size_t Scheduler::Fire(Track& track, Time tick, Time now) {
                                                           .scheduled_at = tick},
                                                .flow = track.flow,
                                                .entry = track.entry});
-  for (const Pause& pause : track.flow->pauses) {
-    if (!pause.span.Contains(tick)) continue;
-    Skip(job, &track, pause.reason);
+  if (const Pause* pause = track.flow->PauseAt(tick)) {
+    Skip(job, &track, pause->reason);
     return 1;
   }
   if (track.entry->jitter == absl::ZeroDuration()) {
@@ -86,6 +84,14 @@ void Scheduler::Skip(const JobPtr& job, Track* track, std::string reason) {
   decisions_.Change(job);
 }
 
+void Scheduler::StartCatchUp(const JobPtr& job, Time now) {
+  if (const Pause* pause = job->flow->PauseAt(JustAfter(now)))
+    return Skip(job, nullptr, pause->reason);
+  job->record.kind = RunKind::kCatchUp;
+  decisions_.Change(job);
+  Queue(job, now);
+}
+
 void Scheduler::AccountForDowntime(Track& track, Time until, Time now) {
   const Span downtime{track.cursor, until};
   const CatchUp catch_up = track.entry ? track.entry->catch_up : CatchUp{.max = 0};
@@ -98,9 +104,7 @@ void Scheduler::AccountForDowntime(Track& track, Time until, Time now) {
                                 .scheduled_at = stretch.first});
     if (stretch.count > 1) job->record.last_scheduled_at = stretch.last;
     if (stretch.fate == Fate::kRun) {
-      job->record.kind = RunKind::kCatchUp;
-      decisions_.Change(job);
-      Queue(job, now);
+      StartCatchUp(job, now);
     } else if (stretch.fate == Fate::kPaused) {
       decisions_.Close(job, RunStatus::kSkipped, stretch.pause->reason);
     } else {

@@ -8,6 +8,8 @@
 
 namespace cronwright::scheduler {
 
+inline constexpr char kRemovedReason[] = "the schedule was removed before a server could run it";
+
 /// `03:00`, with seconds if it has them and with its date unless that is the date of `near`.
 std::string ClockTime(Time time, Time near, absl::TimeZone zone);
 

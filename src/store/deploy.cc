@@ -170,12 +170,17 @@ std::string DigestOf(const ProjectFiles& files) {
   return Digest(parts);
 }
 
-// A change cannot take effect in time that is accounted for, as it is after a step back.
-Time ChangeTime(Database& database, const StoredProject& project) {
+// After a step back of the clock, a change still takes effect no earlier than the one before it,
+// nor in time that is accounted for.
+StatusOr<Time> ChangeTime(Database& database, const StoredProject& project) {
+  ASSIGN_OR_RETURN(const auto versions, ListDeployments(database, project.name));
   const Time now = database.Now();
-  return project.accounted_through - now > kMaxClockStepBack
-             ? now
-             : std::max(now, project.accounted_through);
+  Time latest = now;
+  for (Time time :
+       {project.accounted_through, versions.empty() ? now : versions.front().deployed_at}) {
+    if (time - now <= kMaxClockStepBack) latest = std::max(latest, time);
+  }
+  return latest;
 }
 
 Status WriteVersion(Database& database, const Project& project, const Deployment& deployment) {
@@ -213,7 +218,7 @@ StatusOr<Deployed> Deploy(Database& database, const Project& project, std::strin
         {project.name, database.Now()}));
     ASSIGN_OR_RETURN(const auto stored, LockProject(database, project.name));
     ASSIGN_OR_RETURN(const auto versions, ListDeployments(database, project.name));
-    const Time now = ChangeTime(database, *stored);
+    ASSIGN_OR_RETURN(const Time now, ChangeTime(database, *stored));
     ASSIGN_OR_RETURN(deployed.changed, FlowChanges(database, project, now).Apply());
     deployed.changed |= !stored->deployed || versions.front().digest != digest;
     deployed.version = stored->version + (deployed.changed ? 1 : 0);
@@ -233,7 +238,8 @@ Status Undeploy(Database& database, std::string_view project) {
     ASSIGN_OR_RETURN(const auto stored, LockProject(database, project));
     if (!stored) return OkStatus();
     const Project empty{.name = stored->name};
-    RETURN_IF_ERROR(FlowChanges(database, empty, ChangeTime(database, *stored)).Apply().status());
+    ASSIGN_OR_RETURN(const Time now, ChangeTime(database, *stored));
+    RETURN_IF_ERROR(FlowChanges(database, empty, now).Apply().status());
     database.WakeServers();
     return database.Run(
         "UPDATE projects SET deployed = 0, problem = '', epoch = epoch + 1 WHERE name = $1",

@@ -123,13 +123,15 @@ StatusOr<std::vector<OpenCount>> CountOpenRuns(Database& database) {
 StatusOr<std::map<RunStatus, int64_t>> CountBackfills(Database& database, FlowId flow, RunId first,
                                                       RunId last) {
   std::map<RunStatus, int64_t> counts;
-  RETURN_IF_ERROR(
-      database.Query("SELECT status, COUNT(*) FROM runs WHERE id BETWEEN $1 AND $2 AND flow_id = "
-                     "$3 AND kind = $4 GROUP BY status",
-                     {first, last, flow, RunKind::kBackfill}, [&](Row& row) {
-                       const auto status = static_cast<RunStatus>(row.Int());
-                       counts[status] = row.Int();
-                     }));
+  RETURN_IF_ERROR(database.Query(
+      "SELECT status, COUNT(*) FROM runs r WHERE id >= $1 AND (id <= $2 OR try_number > 1) "
+      "AND flow_id = $3 AND kind = $4 AND NOT EXISTS (SELECT 1 FROM runs WHERE scheduled_at = "
+      "r.scheduled_at AND entry_id = r.entry_id AND attempt > r.attempt AND try_number > 1) GROUP "
+      "BY status",
+      {first, last, flow, RunKind::kBackfill}, [&](Row& row) {
+        const auto status = static_cast<RunStatus>(row.Int());
+        counts[status] = row.Int();
+      }));
   return counts;
 }
 

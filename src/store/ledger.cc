@@ -73,6 +73,10 @@ constexpr const char* kRewinds[] = {
     "UPDATE flows SET pruned_through = $2 WHERE project = $1 AND pruned_through > $2 AND "
     "(deployed_at > $2 OR EXISTS (SELECT 1 FROM outages WHERE project = $1 AND since <= $2 AND "
     "until > $2))",
+    "UPDATE runs SET scheduled_at = CAST($2 AS BIGINT) / 1000000 * 1000000 WHERE scheduled_at > $2 "
+    "AND status = 0 AND entry_id IS NULL AND flow_id IN {0}",
+    "UPDATE runs SET status = 5, replica = 0, reason = 'the clock was set back to before its tick' "
+    "WHERE scheduled_at > $2 AND status = 0 AND attempt > 1 AND flow_id IN {0}",
     "DELETE FROM runs WHERE scheduled_at > $2 AND status IN (0, 7, 8) AND flow_id IN {0}",
     "UPDATE runs SET ready_at = $2 WHERE status = 0 AND status <> 2 AND ready_at > $2 "
     "AND flow_id IN {0}",
