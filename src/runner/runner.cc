@@ -23,7 +23,7 @@ Runner::Runner(Options options) : options_(std::move(options)) {
     logs_with_news_.push_back(id);
     alarms_->logs.Set(kLogInterval);
   };
-  loop_.Post([this] { Serve(); });
+  loop_.Post([this] { alarms_ = std::make_unique<Alarms>(*this); });
   thread_ = std::thread([this] { loop_.Run(); });
 }
 
@@ -36,15 +36,14 @@ Runner::~Runner() {
   thread_.join();
 }
 
-void Runner::Serve() {
-  alarms_.reset(new Alarms{.pace = io::Alarm([this] {
-                             pace_.Review();
-                             StartSome();
-                           }),
-                           .ring = io::Alarm([this] { options_.waker->Ring(); }),
-                           .logs = io::Alarm([this] { PublishLogs(); }),
-                           .lease = io::Alarm([this] { CheckLease(); })});
-}
+Runner::Alarms::Alarms(Runner& runner)
+    : pace([&runner] {
+        runner.pace_.Review();
+        runner.StartSome();
+      }),
+      ring([&runner] { runner.options_.waker->Ring(); }),
+      logs([&runner] { runner.PublishLogs(); }),
+      lease([&runner] { runner.CheckLease(); }) {}
 
 void Runner::Start(std::vector<Launch> launches) {
   loop_.Post([this, launches = std::move(launches)]() mutable {

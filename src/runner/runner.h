@@ -51,7 +51,6 @@ class Runner : public Executor {
   using Steady = std::chrono::steady_clock;
 
   // All of these run on the loop.
-  void Serve();
   void StartSome();
   io::Detached Perform(Launch launch);
   const std::shared_ptr<ProjectContext>& ContextFor(const Launch& launch);
@@ -73,6 +72,7 @@ class Runner : public Executor {
   bool starting_ = false;
 
   struct Alarms {
+    explicit Alarms(Runner& runner);
     io::Alarm pace, ring, logs, lease;
   };
   std::unique_ptr<Alarms> alarms_;
