@@ -44,7 +44,7 @@ def crowd(folder: Path) -> None:
 
 
 def single(folder: Path) -> None:
-    race("single", folder, 1, 1, 20)
+    race("single", folder, 1, 1, 15)
 
 
 def sustained(folder: Path) -> None:
