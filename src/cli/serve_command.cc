@@ -42,6 +42,7 @@ StatusOr<std::vector<engine::ServedPath>> LoadAll(const Arguments& arguments,
 
 Status DeployAll(const operations::Session& session, std::vector<engine::ServedPath>& paths,
                  bool replace) {
+  if (paths.empty()) return OkStatus();
   return session.database.Transaction([&]() -> Status {
     for (engine::ServedPath& path : paths) {
       ASSIGN_OR_RETURN(const store::Deployed deployed,
