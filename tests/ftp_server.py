@@ -3,9 +3,16 @@ import logging
 import sys
 
 from pyftpdlib.authorizers import DummyAuthorizer
-from pyftpdlib.handlers import FTPHandler, TLS_FTPHandler
+from pyftpdlib.handlers import FTPHandler, TLS_DTPHandler, TLS_FTPHandler
 from pyftpdlib.log import config_logging
 from pyftpdlib.servers import FTPServer
+
+
+class EarlyHandshakeHandler(TLS_DTPHandler):
+    """pyftpdlib hangs up on a TLS handshake that comes before the command, as libcurl's does."""
+
+    def readable(self):
+        return self._ssl_accepting or super().readable()
 
 
 class ImplicitTlsHandler(TLS_FTPHandler):
@@ -27,6 +34,7 @@ def admit_to_cutting_listings(handler):
 
 
 def main(host, port, username, password, tls, listing):
+    TLS_FTPHandler.dtp_handler = EarlyHandshakeHandler
     handler = {"none": FTPHandler, "explicit": TLS_FTPHandler, "implicit": ImplicitTlsHandler}[tls]
     handler.authorizer = DummyAuthorizer()
     handler.authorizer.add_user(username, password, "root", perm="elradfmw")

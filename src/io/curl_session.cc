@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -14,17 +12,10 @@ namespace cronwright::io {
 namespace {
 
 constexpr int kPollMilliseconds = 100;
-constexpr int kPassiveMode = 227;
-constexpr int kExtendedPassiveMode = 229;
 constexpr long kBufferBytes = 256 << 10;
 constexpr size_t kMaxTranscriptBytes = 1 << 20;
 
 CurlSession& SessionOf(void* opaque) { return *static_cast<CurlSession*>(opaque); }
-
-// Keeps back what is written to the socket, for at most 200 ms.
-void HoldOutput(curl_socket_t socket, int is_held) {
-  setsockopt(socket, IPPROTO_TCP, TCP_CORK, &is_held, sizeof is_held);
-}
 
 }  // namespace
 
@@ -171,9 +162,6 @@ size_t CurlSession::OnReplyLine(char* data, size_t /*size*/, size_t count, void*
   if (line.size() < 4 || line[3] == '-') return count;
   if (const auto code = ParseInt(line.substr(0, 3))) {
     self.replies_.push_back({static_cast<int>(*code), Abbreviate(Trim(line.substr(3)), 500)});
-    if (*code / 100 == 1) {  // the transfer may begin
-      for (const curl_socket_t socket : self.sockets_) HoldOutput(socket, false);
-    }
   }
   return count;
 }
@@ -203,14 +191,7 @@ int CurlSession::OnProgress(void* opaque, curl_off_t, curl_off_t, curl_off_t, cu
 }
 
 int CurlSession::OnSocketOpened(void* opaque, curl_socket_t socket, curlsocktype /*purpose*/) {
-  CurlSession& self = SessionOf(opaque);
-  self.sockets_.insert(socket);
-  // libcurl starts TLS on a data connection before it has said what that is for, and pyftpdlib
-  // hangs up on this.
-  const int reply = self.replies_.empty() ? 0 : self.replies_.back().code;
-  if (self.options_.require_tls && (reply == kPassiveMode || reply == kExtendedPassiveMode)) {
-    HoldOutput(socket, true);
-  }
+  SessionOf(opaque).sockets_.insert(socket);
   return CURL_SOCKOPT_OK;
 }
 
