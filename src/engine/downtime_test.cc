@@ -96,6 +96,31 @@ TEST_F(EngineTest, AClockThatStepsBackRepeatsNoTick) {
   EXPECT_EQ(Starts(), "08:59:40 08:59:50 09:00 09:00:10");
 }
 
+TEST_F(EngineTest, ClaimsWrittenAheadAreDroppedIfTheClockStepsBackBeforeTheirInstant) {
+  Serve("schedule: '* * * * *'");
+  std::string history_then;
+  world_.at_last_moment = [&, is_first = true]() mutable {
+    if (!std::exchange(is_first, false)) return;
+    history_then = History();
+    world_.StepClock(-absl::Minutes(10));
+  };
+  while (history_then.empty() && world_.elapsed() < absl::Hours(1)) world_.Run(absl::Seconds(1));
+  ASSERT_THAT(history_then, testing::EndsWith(" running"));
+  const size_t earlier_runs = world_.witnessed.size();
+  EXPECT_EQ(world_.Records().size(), earlier_runs);
+
+  world_.Run(absl::Minutes(10));
+  ASSERT_EQ(world_.witnessed.size(), earlier_runs + 1);
+  EXPECT_EQ(world_.witnessed.back().started_at, world_.witnessed.back().fire_at);
+}
+
+TEST_F(EngineTest, ARunThatEndsAtTheLastMomentMakesRoomForTheNext) {
+  RunsTake(absl::Minutes(1));
+  Serve("schedule: '* * * * *', overlap: skip");
+  world_.Run(absl::Minutes(6));
+  EXPECT_EQ(Starts(), "09:00 09:01 09:02 09:03 09:04 09:05");
+}
+
 TEST_F(EngineTest, AClockThatWasAYearAheadDoesNotSilenceTheSchedule) {
   Serve("schedule: '*/20 * * * *', alert: pager", kPager);
   world_.Run(Minutes(1));

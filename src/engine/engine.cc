@@ -29,17 +29,19 @@ bool HasPassed(Duration interval, Time since, Time now) {
 
 }  // namespace
 
-Engine::Engine(store::Database& database, Executor& executor, Hooks hooks, Replica self)
+Engine::Engine(store::Database& database, Executor& executor, Hooks hooks, Replica self,
+               size_t first_batch)
     : database_(database),
       executor_(executor),
       hooks_(std::move(hooks)),
+      first_batch_(first_batch),
       self_(std::move(self)),
       pruner_(database),
       pruned_at_(database.Now()) {}
 
 ServedProject& Engine::ProjectNamed(const std::string& name) {
-  return projects_.try_emplace(name, name, ServedProject::Host{database_, executor_, hooks_, self_})
-      .first->second;
+  const ServedProject::Host host{database_, executor_, hooks_, self_, first_batch_};
+  return projects_.try_emplace(name, name, host).first->second;
 }
 
 void Engine::Provide(const ProjectPtr& project, int64_t version, const std::string& replaces) {
@@ -57,11 +59,21 @@ void Engine::NoteDowntime() {
   for (auto& [name, project] : projects_) project.NoteDowntime();
 }
 
-void Engine::Checkpoint(Time due) {
-  const auto next =
-      std::ranges::find(projects_, due, [](const auto& entry) { return entry.second.NextDue(); });
-  if (next != projects_.end()) next->second.Checkpoint();
+ServedProject* Engine::DueFirst() {
+  const auto first = std::ranges::min_element(
+      projects_, {}, [](const auto& entry) { return entry.second.NextDue(); });
+  return first == projects_.end() ? nullptr : &first->second;
+}
+
+void Engine::Checkpoint() {
+  if (ServedProject* project = DueFirst()) project->Checkpoint();
   Step();
+}
+
+void Engine::ClaimAhead() {
+  ServedProject* project = DueFirst();
+  if (project && trouble_.ok() && !sync_wanted_)
+    NoteOutcome(Guard(*project, project->ClaimAhead()));
 }
 
 void Engine::BeginStopping() {

@@ -17,8 +17,11 @@ namespace cronwright::engine {
 /// the store, so a server and a simulation drive it alike. For one thread.
 class Engine {
  public:
-  /// Of `self` it takes the name, the projects, and since when ticks count as live.
-  Engine(store::Database& database, Executor& executor, Hooks hooks, store::Replica self);
+  /// Of `self` it takes the name, the projects, and since when ticks count as live. A crowd of
+  /// ticks is claimed in batches that grow from `first_batch`, so that its first runs start while
+  /// the rest commit.
+  Engine(store::Database& database, Executor& executor, Hooks hooks, store::Replica self,
+         size_t first_batch = 64);
   Engine(const Engine&) = delete;
 
   /// Does what is due, and gives the time for the next call. Call it sooner when the store or the
@@ -34,8 +37,13 @@ class Engine {
   /// The time up to now was slept through or skipped.
   void NoteDowntime();
 
-  /// Takes a step in which a project that is due at `due` commits how far it has accounted.
-  void Checkpoint(Time due);
+  /// Takes a step in which the project that is due first commits how far it has accounted.
+  void Checkpoint();
+
+  /// For the last moment before NextDue: writes the claims of a project that is due then, awaits
+  /// the instant, and only then commits them and starts their runs. What it leaves is for the next
+  /// Step.
+  void ClaimAhead();
 
   /// Starts no more runs, and lets another replica take over.
   void BeginStopping();
@@ -51,6 +59,7 @@ class Engine {
 
  private:
   ServedProject& ProjectNamed(const std::string& name);
+  ServedProject* DueFirst();
   void CollectReports();
   Status Work();
   Status Heartbeat();
@@ -66,6 +75,7 @@ class Engine {
   store::Database& database_;
   Executor& executor_;
   const Hooks hooks_;
+  const size_t first_batch_;
   store::Replica self_;
   std::map<std::string, ServedProject> projects_;
   std::vector<ReplicaId> known_replicas_;

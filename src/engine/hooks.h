@@ -22,9 +22,8 @@ struct Hooks {
   std::function<void(std::string_view)> tell;
   /// Asks for a Step, from any thread. Without it, projects are loaded on the engine's own.
   std::function<void()> wake;
-  /// A crowd of ticks is claimed in growing batches, so that its first runs start while the rest
-  /// commit. This is the size of the first.
-  size_t first_batch = 64;
+  /// Waits out the last moment before an instant, for Engine::ClaimAhead.
+  std::function<void(Time)> await;
 };
 
 }  // namespace cronwright::engine

@@ -20,6 +20,8 @@ constexpr int kTakesPerStep = 8;
 // While nothing happens the store still learns this often that the project is being served.
 constexpr Duration kCheckpointInterval = absl::Seconds(30);
 
+Status ClockSetBack() { return absl::AbortedError("the clock has been set back"); }
+
 }  // namespace
 
 ServedProject::ServedProject(std::string name, const Host& host)
@@ -140,7 +142,7 @@ Status ServedProject::Advance() {
   }
   if (!scheduler_) return OkStatus();
   RETURN_IF_ERROR(RecordEnds());
-  size_t batch = host_.hooks.first_batch;
+  size_t batch = host_.first_batch;
   do {
     RETURN_IF_ERROR(Decide(batch));
     batch = std::min(batch * 4, kLargestBatch);
@@ -148,19 +150,31 @@ Status ServedProject::Advance() {
   return OkStatus();
 }
 
-Status ServedProject::Decide(size_t max_ticks) {
-  decided_ = std::chrono::steady_clock::now();
-  const Time now = host_.database.Now();
-  if (scheduler_->IsAheadOf(now)) return absl::AbortedError("the clock has been set back");
+Status ServedProject::ClaimAhead() {
+  // A run that is under way may yet end before the instant, and make room.
+  if (!runs_.empty() || NextDue() == absl::InfiniteFuture()) return OkStatus();
+  return Decide(host_.first_batch, NextDue());
+}
+
+Status ServedProject::Decide(size_t max_ticks, Time not_before) {
+  store::Database& database = host_.database;
+  const Time present = database.Now();
+  const Time now = std::max(present, not_before);
+  decided_ = std::chrono::steady_clock::now() + absl::ToChronoNanoseconds(now - present);
+  if (scheduler_->IsAheadOf(present)) return ClockSetBack();
   const scheduler::Decisions decisions = scheduler_->Advance(now, max_ticks);
   if (decisions.empty() && runs_.reports().empty() && notices_.empty() &&
       absl::AbsDuration(now - committed_at_) < kCheckpointInterval) {
     return OkStatus();
   }
   const bool has_offers = ShareOut(decisions);
-  ASSIGN_OR_RETURN(
-      const std::vector<size_t> refused,
-      store::Commit(host_.database, fence_, decisions.changes, runs_.reports(), notices_));
+  std::vector<size_t> refused;
+  RETURN_IF_ERROR(database.Transaction([&]() -> Status {
+    ASSIGN_OR_RETURN(refused,
+                     store::Commit(database, fence_, decisions.changes, runs_.reports(), notices_));
+    if (now > present) host_.hooks.await(now);
+    return database.Now() < now ? ClockSetBack() : OkStatus();
+  }));
   scheduler_->Committed(decisions, refused);
   committed_at_ = now;
   clock_news_.clear();
@@ -176,7 +190,7 @@ Status ServedProject::Decide(size_t max_ticks) {
                              job->flow->stored.health.last_success_tick));
   }
   if (!launches.empty()) host_.executor.Start(std::move(launches));
-  if (has_offers) host_.database.WakeServers();
+  if (has_offers) database.WakeServers();
   for (const scheduler::Stop& stop : decisions.stops) RETURN_IF_ERROR(StopRun(stop));
   return OkStatus();
 }

@@ -21,12 +21,13 @@ namespace cronwright::engine {
 /// the store holds. A reload, a takeover and a lost reply all take that one way.
 class ServedProject {
  public:
-  /// All of these outlive the project.
+  /// What it refers to outlives the project.
   struct Host {
     store::Database& database;
     Executor& executor;
     const Hooks& hooks;
     const store::Replica& self;
+    size_t first_batch;
   };
 
   ServedProject(std::string name, const Host& host);
@@ -36,6 +37,9 @@ class ServedProject {
 
   /// Records what has ended, and claims and starts what is due.
   Status Advance();
+
+  /// See Engine::ClaimAhead.
+  Status ClaimAhead();
 
   /// Starts runs that the leader has put on offer.
   Status TakeOffers();
@@ -60,7 +64,7 @@ class ServedProject {
   Status Lead(const store::StoredProject& stored);
   Status ReadNotices();
   Status RecordEnds();
-  Status Decide(size_t max_ticks);
+  Status Decide(size_t max_ticks, Time not_before = absl::InfinitePast());
   bool ShareOut(const scheduler::Decisions& decisions);
   Status StopRun(const scheduler::Stop& stop);
   Launch Begin(const Record& record, const Flow* flow, const Entry* entry,

@@ -68,7 +68,8 @@ Hooks Server::MakeHooks() {
           },
           .load_secrets = options_.load_secrets,
           .tell = [this](std::string_view message) { Tell(message); },
-          .wake = [this] { waker_.Ring(); }};
+          .wake = [this] { waker_.Ring(); },
+          .await = [this](Time time) { AwaitAwake(time); }};
 }
 
 void Server::Tell(std::string_view message) { err_.Print(fmt::format("cronwright: {}", message)); }
@@ -105,25 +106,35 @@ void Server::Turn(Duration longest_wait) {
 }
 
 // After a long sleep the processor, its caches and the disk are all slow to answer. So just before
-// a tick the server wakes, makes the small commit that it owes now and then anyway, and waits out
-// the rest awake.
+// a tick the server wakes, makes the small commit that it owes now and then anyway, writes the
+// claims, and waits out the rest awake.
 void Server::WaitUntil(Time time) {
   const bool warms_up = time == engine_.NextDue() && time - database_.Now() > kLongSleep;
   const Time wake_at = warms_up ? time - kWarmUp : time;
   waker_.Wait(wake_at - database_.Now(), {database_.wake_fd()});
   if (!warms_up || !Span{JustBefore(wake_at), time - kWarmUp / 2}.Contains(database_.Now())) return;
   if (--warm_ups_to_skip_ < 0) {
-    engine_.Checkpoint(time);
+    engine_.Checkpoint();
     // Where a commit takes longer than this, it would only hold the tick up.
     warm_up_backoff_ = database_.Now() > time ? std::min(2 * warm_up_backoff_ + 1, 1000) : 0;
     warm_ups_to_skip_ = warm_up_backoff_;
   }
-  const auto spin_until = [&](Time end) {
-    while (Span{JustBefore(wake_at), end}.Contains(database_.Now())) std::this_thread::yield();
+  if (database_.TakeWake()) engine_.Wake();
+  if (engine_.NextDue() == time) engine_.ClaimAhead();
+  AwaitAwake(time);
+}
+
+// Gives up if the clock is set back.
+void Server::AwaitAwake(Time time) {
+  const auto spin_while_over = [&](Duration least) {
+    for (Duration left; (left = time - database_.Now()) > least && left <= kWarmUp;) {
+      std::this_thread::yield();
+    }
   };
-  spin_until(time - kWakeTime);
+  if (database_.Now() >= time) return;
+  spin_while_over(kWakeTime);
   runner_->ExpectLaunches(kWakeTime + kQuickCommit);
-  spin_until(time);
+  spin_while_over(absl::ZeroDuration());
 }
 
 // Gives whether a reload is under way.

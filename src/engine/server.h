@@ -64,6 +64,7 @@ class Server {
   Hooks MakeHooks();
   void Turn(Duration longest_wait);
   void WaitUntil(Time time);
+  void AwaitAwake(Time time);
   bool Reload();
   Status Apply(Watched& watched);
   Status Stop();

@@ -74,12 +74,16 @@ class History {
   std::string Play() {
     Deploy(0);
     world_.mishap = [this](std::string_view statement) { return NextMishap(statement); };
+    world_.at_last_moment = [this] {
+      if (!is_forgetful_ && Below(100) == 0) StepClock(-Milliseconds(Below(3000)));
+    };
     for (int event = 0; event < 10; ++event) {
       KeepReplicas(replicas_);
       world_.Run(Milliseconds(Below(3000)));
       Disturb();
     }
     world_.mishap = nullptr;
+    world_.at_last_moment = nullptr;
     world_.behaviour = nullptr;
     if (ahead_by_ != absl::ZeroDuration()) JumpOrCorrectClock();
     // Only a project that is served is set right after that.

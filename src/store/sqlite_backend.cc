@@ -79,6 +79,7 @@ class SqliteBackend : public Backend {
 
   Status Listen(io::SqlConnection& /*connection*/, ReplicaId replica) override {
     StopListening();
+    LengthenLog();
     if (mkdir(servers_.c_str(), 0700) != 0 && errno != EEXIST) {
       return ErrnoFailure("cannot create " + servers_);
     }
@@ -120,6 +121,18 @@ class SqliteBackend : public Backend {
       status = connection.ExecuteScript(kNewFileSetup);
     }
     return status;
+  }
+
+  // A sync takes half as long again when it makes the file longer, so the write-ahead log gets the
+  // size at once at which SQLite starts it over. Zeros after the last frame mean nothing. Call it
+  // with the write lock held.
+  void LengthenLog() const {
+    constexpr off_t kCheckpointSize = 4 << 20;
+    static constexpr char kZeros[4096] = {};
+    const Descriptor log(open((path_ + "-wal").c_str(), O_WRONLY | O_CLOEXEC));
+    while (log && lseek(log.get(), 0, SEEK_END) < kCheckpointSize) {
+      if (write(log.get(), kZeros, sizeof kZeros) <= 0) return;
+    }
   }
 
   // A socket's path has room for 107 bytes, so it goes by way of the folder's descriptor.

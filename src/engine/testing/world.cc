@@ -9,6 +9,8 @@
 namespace cronwright::engine {
 namespace {
 
+constexpr Duration kLastMoment = absl::Microseconds(1);
+
 StatusOr<ProjectPtr> Load(ProjectFiles files) {
   // Thousands of histories deploy the same few files.
   static std::map<std::string, ProjectPtr> loaded_before;
@@ -29,8 +31,8 @@ Process::Process(World& world, std::string name)
       Hooks{.load = Load,
             .load_secrets = [](const std::string&) { return std::make_shared<const Secrets>(); },
             .tell = [](std::string_view) {},
-            .first_batch = 1},
-      store::Replica{.name = std::move(name), .since = world.now()});
+            .await = [&world](Time time) { world.Await(time); }},
+      store::Replica{.name = std::move(name), .since = world.now()}, /*first_batch=*/1);
 }
 
 void Process::Start(std::vector<Launch> launches) {
@@ -100,9 +102,14 @@ void Process::Crash() {
 
 void Process::Step() {
   if (std::exchange(woken, false)) engine_->Wake();
-  const Time next = engine_->Step();
-  next_step_ =
-      world_.elapsed() + std::clamp(next - world_.now(), absl::ZeroDuration(), absl::Seconds(2));
+  if (std::exchange(is_ahead_, false) && engine_->NextDue() == world_.now() + kLastMoment) {
+    engine_->ClaimAhead();
+  }
+  Duration wait = engine_->Step() - world_.now();
+  // A server is not always awake in time, so ticks are claimed in both ways.
+  is_ahead_ = ++steps_ % 3 != 0 && wait > kLastMoment && world_.now() + wait == engine_->NextDue();
+  if (is_ahead_) wait -= kLastMoment;
+  next_step_ = world_.elapsed() + std::clamp(wait, absl::ZeroDuration(), absl::Seconds(2));
   if (!stopping || !engine_->idle()) return;
   engine_->Leave();
   alive = false;
@@ -140,6 +147,11 @@ void World::Run(Duration duration) {
     next->Step();
   }
   elapsed_ = std::max(elapsed_, end);
+}
+
+void World::Await(Time time) {
+  elapsed_ += time - now();
+  if (at_last_moment) at_last_moment();
 }
 
 void World::Deploy(const std::string& yaml) {

@@ -69,6 +69,9 @@ class Process : public Executor {
   std::vector<Report> reports_;
   Duration run_until_ = absl::InfiniteDuration();
   Duration next_step_;
+  /// Whether that is the last moment before a tick.
+  bool is_ahead_ = false;
+  int steps_ = 0;
 };
 
 /// Real engines and a real store, in memory and on a virtual clock.
@@ -104,6 +107,8 @@ class World {
   /// Asked before each statement of a replica.
   std::function<Mishap(std::string_view statement)> mishap;
   Duration freeze_time;
+  /// Called while claims that were written ahead await their commit.
+  std::function<void()> at_last_moment;
   /// Texts to replace in every statement, to break the store on purpose.
   std::map<std::string, std::string> sabotage;
 
@@ -114,6 +119,7 @@ class World {
 
   /// For `process`, or with null for the user.
   std::unique_ptr<store::Database> Open(Process* process);
+  void Await(Time time);
 
   const Time start_;
   const std::optional<store::Lease> lease_;
