@@ -367,8 +367,8 @@ TEST(SimulationTest, CatchesABrokenFence) {
 
 TEST(SimulationTest, CatchesABrokenClaim) {
   // Every claim is taken, and a new leader is told of none.
-  EXPECT_TRUE(IsCaught({{"INSERT INTO runs VALUES", "INSERT OR REPLACE INTO runs VALUES"},
-                        {"$19) ON CONFLICT DO NOTHING", "$19)"},
+  EXPECT_TRUE(IsCaught({{"OR FAIL INTO runs", "OR REPLACE INTO runs"},
+                        {"?,?,?,?) ON CONFLICT DO NOTHING", "?,?,?,?)"},
                         {"AND r.entry_id IS NOT NULL", "AND 0"}}));
 }
 

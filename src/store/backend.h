@@ -17,6 +17,8 @@ struct Dialect {
   /// Keeps two processes from migrating at once.
   const char* before_migration;
   const char* list_tables;
+  /// For a statement that needs no undoing on its own, since its failure ends the transaction.
+  const char* insert_into;
   const char* integer_key;
   const char* blob;
   const char* clustered;

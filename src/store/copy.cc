@@ -9,32 +9,26 @@
 namespace cronwright::store {
 namespace {
 
-constexpr size_t kCellsPerWrite = 20'000;
+constexpr int64_t kRowsPerWrite = 1024;
 constexpr size_t kBytesPerWrite = size_t{8} << 20;
 
 // Takes one table's rows and inserts them in batches.
 class TableWriter {
  public:
-  TableWriter(io::SqlConnection& target, std::string table)
-      : target_(target), table_(std::move(table)) {}
+  TableWriter(Database& target, std::string table) : target_(target), table_(std::move(table)) {}
 
   Status Add(const io::SqlRow& row) {
-    width_ = row.cells.size();
-    for (io::SqlValue cell : row.cells) {
+    cells_.assign(row.cells.begin(), row.cells.end());
+    for (io::SqlValue& cell : cells_) {
       if (auto* text = std::get_if<std::string_view>(&cell)) *text = Own(*text);
       if (auto* blob = std::get_if<io::SqlBlob>(&cell)) blob->bytes = Own(blob->bytes);
-      cells_.push_back(cell);
     }
-    ++rows_;
-    return cells_.size() >= kCellsPerWrite || bytes_ >= kBytesPerWrite ? Flush() : OkStatus();
+    batch_.AddCells(cells_);
+    return ++rows_ % kRowsPerWrite == 0 || bytes_ >= kBytesPerWrite ? Flush() : OkStatus();
   }
 
   Status Flush() {
-    if (cells_.empty()) return OkStatus();
-    std::string statement = fmt::format("INSERT INTO {} VALUES ($1", table_);
-    for (size_t i = 2; i <= width_; ++i) statement += fmt::format(", ${}", i);
-    RETURN_IF_ERROR(target_.ExecuteMany(statement + ")", cells_, width_).status());
-    cells_.clear();
+    RETURN_IF_ERROR(target_.Insert(table_, std::exchange(batch_, {})).status());
     texts_.clear();
     bytes_ = 0;
     return OkStatus();
@@ -48,11 +42,11 @@ class TableWriter {
     return texts_.emplace_back(text);
   }
 
-  io::SqlConnection& target_;
+  Database& target_;
   const std::string table_;
   std::vector<io::SqlValue> cells_;
+  Batch batch_;
   std::deque<std::string> texts_;
-  size_t width_ = 0;
   size_t bytes_ = 0;
   int64_t rows_ = 0;
 };
@@ -64,8 +58,7 @@ StatusOr<int64_t> CopyTable(Database& source, Database& target, const std::strin
   if (used) return Invalid("{} is in use already; copy to a new file or database", target.name());
 
   ASSIGN_OR_RETURN(io::SqlConnection * reading, source.Connection());
-  ASSIGN_OR_RETURN(io::SqlConnection * writing, target.Connection());
-  TableWriter writer(*writing, table);
+  TableWriter writer(target, table);
   RETURN_IF_ERROR(reading
                       ->Execute("SELECT * FROM " + table, {},
                                 [&](const io::SqlRow& row) { return writer.Add(row); })

@@ -1,12 +1,30 @@
 #include "store/database.h"
 
+#include <numeric>
+
+#include <fmt/format.h>
+
 #include "store/schema.h"
 
 namespace cronwright::store {
+namespace {
+
+constexpr size_t kRowsPerInsert = 32;
+
+std::string Repeated(std::string_view item, size_t times) {
+  return fmt::to_string(fmt::join(std::vector(times, item), ","));
+}
+
+}  // namespace
 
 void Batch::Add(Arguments row) {
   width_ = row.size();
   for (const Argument& argument : row) values_.push_back(argument.value);
+}
+
+void Batch::AddCells(std::span<const io::SqlValue> row) {
+  width_ = row.size();
+  values_.insert(values_.end(), row.begin(), row.end());
 }
 
 std::optional<int64_t> Row::MaybeInt() {
@@ -94,6 +112,29 @@ Status Database::Run(std::string_view statement, Arguments arguments) {
 
 Status Database::Run(std::string_view statement, const Batch& batch) {
   return Execute(statement, batch).status();
+}
+
+StatusOr<int64_t> Database::Insert(std::string_view table, const Batch& rows,
+                                   std::string_view on_conflict) {
+  int64_t changed = 0;
+  if (rows.values_.empty()) return changed;
+  const std::string row = "(" + Repeated("?", rows.width_) + ")";
+  RETURN_IF_ERROR(Transaction([&]() -> Status {
+    std::span rest(rows.values_);
+    for (const size_t at_once : {kRowsPerInsert, size_t{1}}) {
+      const size_t width = at_once * rows.width_;
+      const std::span part = rest.first(rest.size() / width * width);
+      if (part.empty()) continue;
+      const std::string statement = fmt::format(
+          "{} {} VALUES {}{}{}", backend_->dialect().insert_into, table, Repeated(row, at_once),
+          on_conflict.empty() ? "" : " ON CONFLICT ", on_conflict);
+      ASSIGN_OR_RETURN(const auto counts, connection_->ExecuteMany(statement, part, width));
+      changed = std::reduce(counts.begin(), counts.end(), changed);
+      rest = rest.subspan(part.size());
+    }
+    return OkStatus();
+  }));
+  return changed;
 }
 
 Status Database::Query(std::string_view statement, Arguments arguments,

@@ -45,6 +45,7 @@ using Arguments = std::initializer_list<Argument>;
 class Batch {
  public:
   void Add(Arguments row);
+  void AddCells(std::span<const io::SqlValue> row);
 
  private:
   friend class Database;
@@ -97,6 +98,11 @@ class Database {
   /// The same where the number does not matter.
   Status Run(std::string_view statement, Arguments arguments = {});
   Status Run(std::string_view statement, const Batch& batch);
+
+  /// Adds whole rows to a table, many with each statement, and gives how many it changed.
+  /// `on_conflict` is what follows those words; a key that it updates may come only once.
+  StatusOr<int64_t> Insert(std::string_view table, const Batch& rows,
+                           std::string_view on_conflict = "");
 
   Status Query(std::string_view statement, Arguments arguments,
                const std::function<void(Row&)>& read);

@@ -91,9 +91,9 @@ class FlowChanges {
         known.success_within != policy.success_within ||
         known.retention.age != policy.retention.age ||
         known.retention.runs != policy.retention.runs) {
-      flows_.Add({known.id, project_.name, flow.name, flow.active,
+      flows_.Add({known.id, project_.name, flow.name, true, flow.active,
                   known.deployed && known.active ? known.deployed_at : now_, policy.success_within,
-                  policy.retention.age, policy.retention.runs});
+                  policy.retention.age, policy.retention.runs, absl::InfiniteFuture()});
     }
     if (!flow.active) return;
     for (const Entry& entry : flow.entries) AddEntry(known, entry);
@@ -107,7 +107,8 @@ class FlowChanges {
     const std::string& calendar = CalendarDigest(entry.timetable.calendar().get());
     if (known.timetable == timetable && known.calendar == calendar) return;
     if (!known.timetable.empty()) ended_.Add({known.id, now_});
-    periods_.Add({known.id, texts_.emplace_back(std::move(timetable)), calendar, now_});
+    periods_.Add({known.id, texts_.emplace_back(std::move(timetable)), calendar, now_,
+                  absl::InfiniteFuture()});
   }
 
   const std::string& CalendarDigest(const schedule::Calendar* calendar) {
@@ -129,21 +130,27 @@ class FlowChanges {
   }
 
   Status Write() {
-    const std::pair<const char*, Batch*> statements[] = {
-        {"INSERT INTO flows (id, project, name, deployed, active, deployed_at, success_within, "
-         "retain_age, retain_runs) VALUES ($1, $2, $3, 1, $4, $5, $6, $7, $8) "
-         "ON CONFLICT (id) DO UPDATE SET deployed = 1, active = $4, deployed_at = $5, "
-         "success_within = $6, retain_age = $7, retain_runs = $8",
-         &flows_},
+    // An entry's old period ends before its new one is there.
+    const std::pair<const char*, Batch*> updates[] = {
         {"UPDATE flows SET deployed = 0 WHERE id = $1", &removed_},
-        {"INSERT INTO entries VALUES ($1, $2, $3)", &entries_},
-        {"INSERT INTO calendars VALUES ($1, $2) ON CONFLICT DO NOTHING", &calendars_},
-        {"UPDATE periods SET until = $2 WHERE entry_id = $1 AND until IS NULL", &ended_},
-        {"INSERT INTO periods VALUES ($1, $2, $3, $4, NULL)", &periods_}};
-    for (const auto& [statement, batch] : statements) {
+        {"UPDATE periods SET until = $2 WHERE entry_id = $1 AND until IS NULL", &ended_}};
+    for (const auto& [statement, batch] : updates) {
       ASSIGN_OR_RETURN(const std::vector<int64_t> counts,
                        database_.Execute(statement, std::exchange(*batch, {})));
       for (int64_t count : counts) changed_ |= count > 0;
+    }
+    const std::tuple<const char*, Batch*, const char*> inserts[] = {
+        {"flows", &flows_,
+         "(id) DO UPDATE SET deployed = 1, active = excluded.active, "
+         "deployed_at = excluded.deployed_at, success_within = excluded.success_within, "
+         "retain_age = excluded.retain_age, retain_runs = excluded.retain_runs"},
+        {"entries", &entries_, ""},
+        {"calendars", &calendars_, "DO NOTHING"},
+        {"periods", &periods_, ""}};
+    for (const auto& [table, rows, on_conflict] : inserts) {
+      ASSIGN_OR_RETURN(const int64_t count,
+                       database_.Insert(table, std::exchange(*rows, {}), on_conflict));
+      changed_ |= count > 0;
     }
     texts_.clear();
     pending_ = 0;
@@ -193,7 +200,7 @@ Status WriteVersion(Database& database, const Project& project, const Deployment
   for (const auto& [name, content] : files.contents) {
     contents.Add({project.name, deployment.version, name, io::SqlBlob{content}});
   }
-  RETURN_IF_ERROR(database.Run("INSERT INTO deployed_files VALUES ($1, $2, $3, $4)", contents));
+  RETURN_IF_ERROR(database.Insert("deployed_files", contents).status());
   for (const char* table : {"deployments", "deployed_files"}) {
     RETURN_IF_ERROR(
         database.Run(fmt::format("DELETE FROM {} WHERE project = $1 AND version <= $2", table),

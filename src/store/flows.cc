@@ -148,7 +148,7 @@ Status AddPauses(Database& database, const std::vector<Pause>& pauses) {
   Batch rows;
   for (const Pause& one : pauses)
     rows.Add({one.flow_id, one.span.from, one.span.until, one.reason});
-  return database.Run("INSERT INTO pauses VALUES ($1, $2, $3, $4)", rows);
+  return database.Insert("pauses", rows).status();
 }
 
 StatusOr<std::vector<FlowId>> EndPauses(Database& database, const std::vector<FlowId>& flows,

@@ -28,6 +28,14 @@ StatusOr<std::vector<Claim>> ListClaims(Database& database, std::string_view pro
       {project, after}, [](Row& row) { return Claim{row.Int(), {row.Instant(), row.Instant()}}; });
 }
 
+constexpr char kReplaceHealth[] =
+    "(flow_id) DO UPDATE SET last_success_tick = excluded.last_success_tick, "
+    "last_success_at = excluded.last_success_at, last_success_run = excluded.last_success_run, "
+    "last_failure_run = excluded.last_failure_run, failures = excluded.failures, "
+    "missed = excluded.missed, missed_at = excluded.missed_at, "
+    "missed_reason = excluded.missed_reason, dropped = excluded.dropped, alerted = "
+    "excluded.alerted";
+
 Status WriteHealth(Database& database, std::span<const StoredFlow* const> flows) {
   Batch batch;
   for (const StoredFlow* flow : flows) {
@@ -36,12 +44,7 @@ Status WriteHealth(Database& database, std::span<const StoredFlow* const> flows)
                h.last_failure_run, h.failures, h.missed, h.missed_at, h.missed_reason, h.dropped,
                h.alerted});
   }
-  return database.Run(
-      "INSERT INTO health VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) "
-      "ON CONFLICT (flow_id) DO UPDATE SET last_success_tick = $2, last_success_at = $3, "
-      "last_success_run = $4, last_failure_run = $5, failures = $6, missed = $7, missed_at = $8, "
-      "missed_reason = $9, dropped = $10, alerted = $11",
-      batch);
+  return database.Insert("health", batch, kReplaceHealth).status();
 }
 
 // Cuts the stretches that reach from the past into the future.

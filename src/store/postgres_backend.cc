@@ -14,6 +14,7 @@ constexpr Dialect kPostgresDialect = {
         "SELECT pg_advisory_xact_lock(hashtext('cronwright')); "
         "CREATE SCHEMA IF NOT EXISTS cronwright",
     .list_tables = "SELECT tablename::text FROM pg_tables WHERE schemaname = 'cronwright'",
+    .insert_into = "INSERT INTO",
     .integer_key = "BIGINT PRIMARY KEY",
     .blob = "BYTEA",
     .clustered = "",

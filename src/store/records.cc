@@ -5,13 +5,9 @@
 namespace cronwright::store {
 namespace {
 
-constexpr char kInsert[] =
-    "INSERT INTO runs VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, "
-    "$16, $17, $18, $19) ON CONFLICT ";
-
 // The rows of one statement, and the positions of the records that they came from.
-struct Writes {
-  const std::string statement;
+struct Updates {
+  const char* statement;
   Batch batch;
   std::vector<size_t> positions;
 
@@ -19,16 +15,37 @@ struct Writes {
     positions.push_back(position);
     batch.Add(row);
   }
-
-  void AddWhole(size_t position, const Record& r) {
-    // Null, unlike zero, lets manual runs share an instant.
-    const auto entry_id = r.entry_id == 0 ? std::nullopt : std::optional(r.entry_id);
-    Add(position,
-        {r.id, r.flow_id, entry_id, r.kind, r.status, r.attempt, r.try_number, r.first_attempt,
-         r.count, r.scheduled_at, r.last_scheduled_at, r.ready_at, r.started_at, r.finished_at,
-         r.replica, r.version, r.reason, r.initiator, r.input});
-  }
 };
+
+void AddWhole(const Record& r, Batch& rows) {
+  // Null, unlike zero, lets manual runs share an instant.
+  const auto entry_id = r.entry_id == 0 ? std::nullopt : std::optional(r.entry_id);
+  rows.Add({r.id, r.flow_id, entry_id, r.kind, r.status, r.attempt, r.try_number, r.first_attempt,
+            r.count, r.scheduled_at, r.last_scheduled_at, r.ready_at, r.started_at, r.finished_at,
+            r.replica, r.version, r.reason, r.initiator, r.input});
+}
+
+// Gives ids to the records that have none, and the positions of those whose ticks were taken.
+StatusOr<std::vector<size_t>> AddNew(Database& database, std::span<Record* const> records) {
+  const int64_t count = std::ranges::count(records, 0, &Record::id);
+  ASSIGN_OR_RETURN(const RunId first, database.NewIds("runs", count));
+  Batch rows;
+  std::vector<size_t> positions;
+  for (size_t i = 0; i < records.size(); ++i) {
+    if (records[i]->id != 0) continue;
+    records[i]->id = first + std::ssize(positions);
+    positions.push_back(i);
+    AddWhole(*records[i], rows);
+  }
+  ASSIGN_OR_RETURN(const int64_t added, database.Insert("runs", rows, "DO NOTHING"));
+  if (added == count) return std::vector<size_t>();
+  ASSIGN_OR_RETURN(
+      const std::vector<RunId> accepted,
+      database.List("SELECT id FROM runs WHERE id >= $1 ORDER BY id", {first}, &Row::Int));
+  std::erase_if(positions,
+                [&](size_t i) { return std::ranges::binary_search(accepted, records[i]->id); });
+  return positions;
+}
 
 }  // namespace
 
@@ -60,26 +77,18 @@ Record ReadRecord(Row& row) {
 }
 
 StatusOr<std::vector<size_t>> WriteRecords(Database& database, std::span<Record* const> records) {
-  Writes ended{
+  Updates ended{
       "UPDATE runs SET status = $2, finished_at = $3, reason = $4, initiator = $5 "
       "WHERE id = $1 AND status = 1"};
-  Writes dequeued{
+  Updates dequeued{
       "UPDATE runs SET kind = $2, status = $3, started_at = $4, replica = $5, "
       "version = $6, reason = $7 WHERE id = $1 AND status = 0"};
-  // Pruning may have taken the stretch since it was last made longer.
-  Writes lengthened{std::string(kInsert) +
-                    "(id) DO UPDATE SET count = $9, last_scheduled_at = $11"};
-  Writes added{std::string(kInsert) + "DO NOTHING"};
-
-  ASSIGN_OR_RETURN(RunId next_id,
-                   database.NewIds("runs", std::ranges::count(records, 0, &Record::id)));
+  Batch lengthened;
   for (size_t i = 0; i < records.size(); ++i) {
-    Record& r = *records[i];
-    if (r.id == 0) {
-      r.id = next_id++;
-      added.AddWhole(i, r);
-    } else if (r.count > 1) {
-      lengthened.AddWhole(i, r);
+    const Record& r = *records[i];
+    if (r.id == 0) continue;
+    if (r.count > 1) {
+      AddWhole(r, lengthened);
     } else if (r.finished_at) {
       ended.Add(i, {r.id, r.status, r.finished_at, r.reason, r.initiator});
     } else {
@@ -87,13 +96,19 @@ StatusOr<std::vector<size_t>> WriteRecords(Database& database, std::span<Record*
     }
   }
 
-  std::vector<size_t> refused;
-  for (const Writes* writes : {&ended, &dequeued, &lengthened, &added}) {
-    ASSIGN_OR_RETURN(const auto changed, database.Execute(writes->statement, writes->batch));
+  ASSIGN_OR_RETURN(std::vector<size_t> refused, AddNew(database, records));
+  for (const Updates* updates : {&ended, &dequeued}) {
+    ASSIGN_OR_RETURN(const auto changed, database.Execute(updates->statement, updates->batch));
     for (size_t i = 0; i < changed.size(); ++i) {
-      if (changed[i] == 0) refused.push_back(writes->positions[i]);
+      if (changed[i] == 0) refused.push_back(updates->positions[i]);
     }
   }
+  // Pruning may have taken the stretch since it was last made longer.
+  RETURN_IF_ERROR(database
+                      .Insert("runs", lengthened,
+                              "(id) DO UPDATE SET count = excluded.count, "
+                              "last_scheduled_at = excluded.last_scheduled_at")
+                      .status());
   return refused;
 }
 

@@ -5,7 +5,14 @@
 namespace cronwright::store {
 namespace {
 
-constexpr char kAddNotice[] = "INSERT INTO notices VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
+Status AddNotices(Database& database, std::string_view project, std::span<const Record> records) {
+  Batch notices;
+  for (const Record& record : records) {
+    if (record.id != 0) notices.Add({project, record.id, record.status});
+  }
+  database.WakeServers();
+  return database.Insert("notices", notices, "DO NOTHING").status();
+}
 
 Status WriteWithNotices(Database& database, std::string_view project, std::span<Record> records) {
   if (records.empty()) return OkStatus();
@@ -14,12 +21,7 @@ Status WriteWithNotices(Database& database, std::string_view project, std::span<
     for (Record& record : records) pointers.push_back(&record);
     ASSIGN_OR_RETURN(const std::vector<size_t> refused, WriteRecords(database, pointers));
     for (size_t position : refused) records[position].id = 0;
-    Batch notices;
-    for (const Record& record : records) {
-      if (record.id != 0) notices.Add({project, record.id, record.status});
-    }
-    database.WakeServers();
-    return database.Run(kAddNotice, notices);
+    return AddNotices(database, project, records);
   });
 }
 
@@ -42,7 +44,8 @@ StatusOr<bool> Cancel(Database& database, std::string_view project, RunId id,
                      database.Execute("UPDATE runs SET status = $2, reason = $3, replica = 0 "
                                       "WHERE id = $1 AND status = 0",
                                       {id, RunStatus::kCancelled, reason}));
-    if (changed > 0) return database.Run(kAddNotice, {project, id, RunStatus::kCancelled});
+    const Record cancelled{.id = id, .status = RunStatus::kCancelled};
+    if (changed > 0) return AddNotices(database, project, {&cancelled, 1});
     ASSIGN_OR_RETURN(changed,
                      database.Execute("INSERT INTO stops SELECT id, $2 FROM runs WHERE id = $1 AND "
                                       "status = 1 ON CONFLICT (run_id) DO UPDATE SET reason = $2",
@@ -102,8 +105,8 @@ StatusOr<std::vector<RunId>> ListRunning(Database& database, ReplicaId replica) 
 StatusOr<std::vector<std::string>> ProjectsWithOrphans(Database& database) {
   return database.List(
       "SELECT DISTINCT (SELECT project FROM flows WHERE id = flow_id) FROM runs "
-      "WHERE status = 1 AND status <> 2 AND replica NOT IN (SELECT id FROM replicas WHERE state <> "
-      "0)",
+      "WHERE status = 1 AND status <> 2 "
+      "AND replica NOT IN (SELECT id FROM replicas WHERE state <> 0)",
       {}, &Row::Text);
 }
 
@@ -140,7 +143,7 @@ Status WriteLogs(Database& database, std::span<const Report> reports) {
   for (const Report& report : reports) {
     if (!report.log.empty()) batch.Add({report.id, report.sequence, report.log});
   }
-  return database.Run("INSERT INTO logs VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", batch);
+  return database.Insert("logs", batch, "DO NOTHING").status();
 }
 
 }  // namespace cronwright::store
