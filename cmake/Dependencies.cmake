@@ -13,6 +13,18 @@ foreach(library IN ITEMS expat libcurl libical libpq libsodium libssh libzip ope
   pkg_check_modules(${library} REQUIRED QUIET IMPORTED_TARGET ${library})
 endforeach()
 
+# Abseil is some thirty shared libraries, whose loading takes a quarter of a short command's time.
+# Where RE2 needs them, they are loaded in any case.
+get_directory_property(abseil IMPORTED_TARGETS)
+list(FILTER abseil INCLUDE REGEX "^absl::")
+foreach(target IN LISTS abseil)
+  string(REPLACE "absl::" "libabsl_" name ${target})
+  find_library(${name}_ARCHIVE ${name}.a)
+  if(${name}_ARCHIVE AND NOT re2_LIBRARIES MATCHES absl)
+    set_target_properties(${target} PROPERTIES IMPORTED_LOCATION_NONE ${${name}_ARCHIVE})
+  endif()
+endforeach()
+
 # In the shared library, SQLite's calls to its own functions go through the dynamic linker's table.
 find_library(SQLITE_LIBRARY NAMES libsqlite3.a sqlite3 REQUIRED)
 

@@ -13,12 +13,19 @@ function(cronwright_install_output destination)
 endfunction()
 
 # The tarball brings its libraries in lib/cronwright. An RPATH, unlike a RUNPATH, also holds for
-# the libraries that those need.
-set_target_properties(cronwright PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/cronwright")
+# the libraries that those need. It is set from the start, since CMake would keep room for it with
+# empty entries, which make the loader take libraries from the working directory.
+set_target_properties(cronwright PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/cronwright"
+                                            BUILD_WITH_INSTALL_RPATH ON)
 target_link_options(cronwright PRIVATE LINKER:--disable-new-dtags)
 
 install(TARGETS cronwright)
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+# The licences of the libraries that are compiled in.
+foreach(package IN ITEMS libabsl-dev libcli11-dev libkainjow-mustache-dev nlohmann-json3-dev)
+  file(REAL_PATH /usr/share/doc/${package}/copyright licence)
+  install(FILES ${licence} DESTINATION ${CMAKE_INSTALL_DOCDIR}/licenses RENAME ${package} OPTIONAL)
+endforeach()
 install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES packaging/cronwright.service DESTINATION lib/systemd/system)
 cronwright_install_output(${CMAKE_INSTALL_MANDIR}/man1/cronwright.1 "manual man")

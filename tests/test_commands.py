@@ -99,6 +99,11 @@ def test_a_command_that_only_reads_makes_no_store_and_names_it(cronwright):
     assert list(cronwright.folder.iterdir()) == []
 
 
+def test_no_library_is_loaded_from_the_working_directory(cronwright):
+    cronwright.write("not a library", "libstdc++.so.6")
+    assert cronwright("eval", "1 + 1").stdout == "2\n"
+
+
 def test_every_command_has_help_with_examples(cronwright):
     def check(*command):
         text = cronwright(*command, "--help").stdout
