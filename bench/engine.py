@@ -63,14 +63,17 @@ def commands(folder: Path) -> None:
         "run: 'true'}\n" for number in range(1000)))
     with running(BINARY, "serve", folder / "shells.yaml", "--store", folder / "state.db",
                  "--listen", "off"):
-        sleep_until(first + 14.5)
+        floors = []
+        # Between the ticks, so that both see the machine at much the same speed.
+        for tick in range(first, first + 15, 3):
+            sleep_until(tick + 1.5)
+            floors.append(float(subprocess.check_output([BUILD / "spawn_loop"])))
     took: dict[str, float] = {}
     for record in records(folder / "state.db"):
         assert record["status"] == "succeeded", record
         late = (datetime.fromisoformat(record["finishedAt"])
                 - datetime.fromisoformat(record["scheduledAt"])).total_seconds()
         took[record["scheduledAt"]] = max(late, took.get(record["scheduledAt"], 0))
-    floors = [float(subprocess.check_output([BUILD / "spawn_loop"])) for _ in took]
     report("commands", ms=round(statistics.median(took.values()) * 1000),
            spawn_loop_ms=round(statistics.median(floors)))
 

@@ -160,6 +160,18 @@ def test_nothing_outlives_the_engine(cronwright, tmp_path, tree, ending):
     await_end_of_recorded(tmp_path)
 
 
+def test_a_burst_is_shared_between_supervisors_and_ends_with_the_engine(cronwright, tmp_path):
+    waiting = shell("echo $PPID >> parents; echo $$ >> pids; exec sleep 600")
+    command = write_flow(cronwright, each_at_once(60, waiting))
+    with subprocess.Popen(command, env=cronwright.env) as engine:
+        try:
+            wait_until(lambda: len(recorded(tmp_path)) == 60)
+        finally:
+            engine.kill()
+    assert len(set(cronwright.lines("parents"))) > 1
+    await_end_of_recorded(tmp_path)
+
+
 def test_a_killed_supervisor_is_replaced(cronwright, tmp_path):
     killing = shell("echo $$ > pids; sleep 1; kill -9 $PPID; sleep 600")
     result = run_flow(cronwright,

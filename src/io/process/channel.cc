@@ -11,15 +11,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "io/event_loop.h"
 #include "io/process/command.h"
 
 namespace cronwright::io::process {
 namespace {
 
 using Kind = Message::Kind;
-
-constexpr int kMaxStarting = 16;
 
 std::vector<std::string> InheritedEnvironment() {
   std::vector<std::string> variables;
@@ -64,9 +61,7 @@ bool IsPrivateVariable(std::string_view name) {
          name == "CRONWRIGHT_TOKEN";
 }
 
-StatusOr<std::shared_ptr<Channel>> Channel::Get() {
-  auto& channel = EventLoop::Current().Service<std::shared_ptr<Channel>>();
-  if (channel && !channel->lost_.cancelled() && !channel->socket_->hung_up()) return channel;
+StatusOr<std::shared_ptr<Channel>> Channel::Open(OnProgress on_progress) {
   int ends[2];
   if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) {
     return ErrnoFailure("cannot start the supervisor of commands");
@@ -75,29 +70,15 @@ StatusOr<std::shared_ptr<Channel>> Channel::Get() {
   fcntl(ends[0], F_SETFL, O_NONBLOCK);
   ASSIGN_OR_RETURN(std::unique_ptr<Watch> ours, Watch::Open(Descriptor(ends[0])));
   ASSIGN_OR_RETURN(const pid_t supervisor, StartSupervisor(theirs.get()));
-  channel = std::make_shared<Channel>(std::move(ours), supervisor);
-  return channel;
+  return std::make_shared<Channel>(std::move(ours), supervisor, std::move(on_progress));
 }
 
-Channel::Channel(std::unique_ptr<Watch> socket, pid_t supervisor)
-    : socket_(std::move(socket)), supervisor_(supervisor) {}
+Channel::Channel(std::unique_ptr<Watch> socket, pid_t supervisor, OnProgress on_progress)
+    : socket_(std::move(socket)), supervisor_(supervisor), on_progress_(std::move(on_progress)) {}
 
 Channel::~Channel() {
   socket_.reset();
   waitpid(supervisor_, nullptr, 0);
-}
-
-Task<Status> Channel::AwaitTurn(Cancellation& cancellation) {
-  while (starting_ >= kMaxStarting && !lost_.cancelled()) {
-    CO_RETURN_IF_ERROR(co_await turns_.Wait(cancellation));
-  }
-  // The caller may not use its turn, so the next in line looks too.
-  turns_.WakeOne();
-  co_return cancellation.status();
-}
-
-Task<Status> Channel::AwaitEnd(Cancellation& cancellation) {
-  co_return co_await ends_.Wait(cancellation);
 }
 
 Task<Status> Channel::Run(Job& job, Cancellation& cancellation) {
@@ -108,12 +89,7 @@ Task<Status> Channel::Run(Job& job, Cancellation& cancellation) {
   Status status = co_await Supervise(job, cancellation);
   if (!job.pid) --starting_;
   jobs_.erase(job.id);
-  turns_.WakeOne();
-  if (jobs_.empty()) {
-    ends_.WakeAll();
-  } else {
-    ends_.WakeOne();
-  }
+  on_progress_(Progress::kEnded);
   co_return status;
 }
 
@@ -185,7 +161,7 @@ void Channel::Dispatch(const Message& message) {
   if (message.kind == Kind::kStarted) {
     job.pid = message.value;
     --starting_;
-    turns_.WakeOne();
+    on_progress_(Progress::kStarted);
   } else if (message.kind == Kind::kEnded) {
     job.wait_status = message.value;
   } else {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -27,18 +28,19 @@ class Channel {
     WaitQueue news;
   };
 
-  /// The loop's channel. Starts a supervisor if there is none, or if it has died.
-  static StatusOr<std::shared_ptr<Channel>> Get();
+  enum class Progress { kStarted, kEnded };
+  using OnProgress = std::function<void(Progress)>;
 
-  Channel(std::unique_ptr<Watch> socket, pid_t supervisor);
+  /// Starts a supervisor. `on_progress` hears of each of its jobs.
+  static StatusOr<std::shared_ptr<Channel>> Open(OnProgress on_progress);
+
+  Channel(std::unique_ptr<Watch> socket, pid_t supervisor, OnProgress on_progress);
   ~Channel();
 
-  /// Waits until few starts are under way, so that a burst of commands holds few descriptors.
-  Task<Status> AwaitTurn(Cancellation& cancellation);
-
-  /// Waits for a running command to end and free its descriptors. Requires has_jobs().
-  Task<Status> AwaitEnd(Cancellation& cancellation);
+  bool is_lost() const { return lost_.cancelled() || socket_->hung_up(); }
   bool has_jobs() const { return !jobs_.empty(); }
+  /// How many jobs have no process yet.
+  int starting() const { return starting_; }
 
   /// Starts the command and waits for its process group to end, which a cancellation brings about.
   Task<Status> Run(Job& job, Cancellation& cancellation);
@@ -53,11 +55,10 @@ class Channel {
 
   std::unique_ptr<Watch> socket_;
   pid_t supervisor_;
+  OnProgress on_progress_;
   std::map<uint64_t, Job*> jobs_;
   uint64_t last_job_ = 0;
   int starting_ = 0;
-  WaitQueue turns_;
-  WaitQueue ends_;
   Cancellation lost_;
   bool is_listening_ = false;
   TaskGroup listener_;

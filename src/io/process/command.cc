@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "io/event_loop.h"
-#include "io/process/channel.h"
+#include "io/process/channels.h"
 
 namespace cronwright::io::process {
 namespace {
@@ -110,12 +110,12 @@ StatusOr<Streams> OpenStreams(const Command& command) {
   return streams;
 }
 
-Task<StatusOr<Streams>> AwaitStreams(const Command& command, Channel& channel,
+Task<StatusOr<Streams>> AwaitStreams(const Command& command, Channels& channels,
                                      Cancellation& cancellation) {
   while (true) {
     StatusOr<Streams> streams = OpenStreams(command);
-    if (!absl::IsResourceExhausted(streams.status()) || !channel.has_jobs()) co_return streams;
-    CO_RETURN_IF_ERROR(co_await channel.AwaitEnd(cancellation));
+    if (!absl::IsResourceExhausted(streams.status()) || !channels.has_jobs()) co_return streams;
+    CO_RETURN_IF_ERROR(co_await channels.AwaitEnd(cancellation));
   }
 }
 
@@ -154,10 +154,10 @@ Status Explain(const Message& failure, const Command& command) {
 }  // namespace
 
 Task<StatusOr<Exit>> RunCommand(const Command& command, Cancellation& cancellation) {
-  CO_ASSIGN_OR_RETURN(const std::shared_ptr<Channel> channel, Channel::Get());
-  CO_RETURN_IF_ERROR(co_await channel->AwaitTurn(cancellation));
+  auto& channels = EventLoop::Current().Service<Channels>();
+  CO_ASSIGN_OR_RETURN(const auto channel, co_await channels.AwaitTurn(cancellation));
   CO_ASSIGN_OR_RETURN(std::string launch, co_await EncodeLaunch(command));
-  CO_ASSIGN_OR_RETURN(Streams streams, co_await AwaitStreams(command, *channel, cancellation));
+  CO_ASSIGN_OR_RETURN(Streams streams, co_await AwaitStreams(command, channels, cancellation));
   const auto fill = [&] { return Fill(streams.theirs.back(), command.input); };
   if (command.input.size() > kMaxInputOnLoop) {
     CO_RETURN_IF_ERROR(co_await Offload(fill));
