@@ -103,15 +103,14 @@ Status Logs(const Arguments& arguments) {
 
 Status Why(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const OpenStore open, OpenStore::Existing(arguments));
-  ASSIGN_OR_RETURN(const auto flows, operations::FlowsNamed(open.session(), arguments["FLOW"]));
-  for (const StoredFlow& flow : flows) {
-    ASSIGN_OR_RETURN(const operations::Explanation explanation,
-                     operations::Why(open.session(), flow.full_name(), arguments["--at"]));
+  ASSIGN_OR_RETURN(const auto explanations,
+                   operations::WhyEach(open.session(), arguments["FLOW"], arguments["--at"]));
+  for (const operations::Explanation& explanation : explanations) {
     if (arguments.Has("--json")) {
       PrintJson(operations::View(explanation, open.database().id()));
       continue;
     }
-    std::string lead = flows.size() > 1 ? flow.full_name() + ": " : "";
+    std::string lead = explanations.size() > 1 ? explanation.flow + ": " : "";
     if (explanation.due && !arguments.Has("--at"))
       lead += ShowTime(explanation.instant, explanation.zone) + ": ";
     for (const std::string& sentence : explanation.sentences)

@@ -183,6 +183,7 @@ Status Engine::Heartbeat() {
   store::Backend& backend = database_.backend();
   ASSIGN_OR_RETURN(io::SqlConnection * connection, database_.Connection());
   RETURN_IF_ERROR(backend.SetClock(*connection));
+  // The connection that this one replaces may still hold the lock that the heartbeat needs.
   if (!trouble_.ok()) backend.EndStalledWrites(*connection);
   const Time began = database_.Now();
   if (backend.lease()) self_.skew = Now() - began;

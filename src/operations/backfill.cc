@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <functional>
-#include <limits>
 
 #include "base/instants.h"
 #include "base/text.h"
@@ -113,7 +112,7 @@ Status BoundHistories(store::Database& database, const std::string& project, boo
       store::VisitRuns(database, {.projects = {project}, .status = RunStatus::kMissed},
                        [&](const Record& record) { oldest[record.flow_id] = record.id; }));
   ground.first_id = [oldest = std::move(oldest)](FlowId flow, Time) {
-    return oldest.contains(flow) ? oldest.at(flow) : std::numeric_limits<RunId>::max();
+    return oldest.contains(flow) ? oldest.at(flow) : store::kNoRun;
   };
   return OkStatus();
 }
@@ -192,10 +191,11 @@ StatusOr<std::vector<BackfillPlan>> PlanBackfills(const Session& session,
   ASSIGN_OR_RETURN(Ground ground, GroundOf(session, project));
   RETURN_IF_ERROR(BoundHistories(session.database, project, request.only_missed, ground));
   ASSIGN_OR_RETURN(const std::vector<StoredFlow> flows, FlowsNamed(session, request.flow));
-  for (const StoredFlow& flow : flows) {
-    ASSIGN_OR_RETURN(const auto periods, store::ListPeriods(session.database, flow.id));
-    if (std::ranges::none_of(periods, &Span::is_open, &Period::span)) continue;
-    ASSIGN_OR_RETURN(plans.emplace_back(), PlanFlow(session, request, flow, periods, ground));
+  ASSIGN_OR_RETURN(const auto periods, store::ListPeriodsOfEach(session.database, flows));
+  for (size_t i = 0; i < flows.size(); ++i) {
+    if (std::ranges::none_of(periods[i], &Span::is_open, &Period::span)) continue;
+    ASSIGN_OR_RETURN(plans.emplace_back(),
+                     PlanFlow(session, request, flows[i], periods[i], ground));
   }
   return plans;
 }

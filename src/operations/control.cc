@@ -137,16 +137,19 @@ StatusOr<std::vector<std::string>> PauseFlows(const Session& session, std::strin
   const std::string why = reason.empty() ? "" : ": " + ToValidUtf8(Abbreviate(reason, 500));
   const Time now = session.database.Now();
   std::vector<Pause> pauses;
-  for (const StoredFlow& flow : stored) {
+  std::vector<std::vector<Period>> periods;
+  if (!until.empty()) {
+    ASSIGN_OR_RETURN(periods, store::ListPeriodsOfEach(session.database, stored));
+  }
+  for (size_t i = 0; i < stored.size(); ++i) {
     Span span{.from = now};
     if (!until.empty()) {
-      ASSIGN_OR_RETURN(const absl::TimeZone zone, ZoneOf(session, flow.id));
-      ASSIGN_OR_RETURN(const Time end, ReadTime(until, zone, now, Leaning::kFuture));
+      ASSIGN_OR_RETURN(const Time end, ReadTime(until, ZoneOf(periods[i]), now, Leaning::kFuture));
       if (end <= now) return Invalid("{} is in the past", WriteInstant(end));
       // A tick at that very time runs.
       span.until = JustBefore(end);
     }
-    pauses.push_back({flow.id, span, "paused by " + session.actor.name + why});
+    pauses.push_back({stored[i].id, span, "paused by " + session.actor.name + why});
   }
   return ReplacePauses(session, stored, std::move(pauses), std::string(flows) + why);
 }

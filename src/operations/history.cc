@@ -48,7 +48,7 @@ Status VisitRuns(const Session& session, const RunQuery& query,
 StatusOr<std::vector<store::NamedRecord>> AttemptsOf(const Session& session,
                                                      const store::NamedRecord& record) {
   ASSIGN_OR_RETURN(std::vector<store::NamedRecord> records,
-                   store::ListRunsAt(session.database, record.flow_id, record.scheduled_at));
+                   store::ListRunsAt(session.database, {{{record.flow_id, record.scheduled_at}}}));
   std::erase_if(records, [&](const Record& other) {
     return other.entry_id != record.entry_id || other.chain() != record.chain();
   });

@@ -57,11 +57,7 @@ Status CheckValue(std::string_view value) {
 
 // A server's key is in its environment, where nobody can change it.
 Status RequireNoServer(store::Database& database) {
-  ASSIGN_OR_RETURN(const std::vector<store::Replica> replicas, store::ListReplicas(database));
-  std::vector<std::string> names;
-  for (const store::Replica& replica : replicas) {
-    if (replica.responsive) names.push_back(replica.name);
-  }
+  ASSIGN_OR_RETURN(const std::vector<std::string> names, store::ListServersUp(database));
   if (names.empty()) return OkStatus();
   return Failure("the key cannot change while a server is up; stop {} first",
                  ListInWords(names, "and"));

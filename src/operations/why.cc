@@ -49,8 +49,14 @@ std::string SentenceFor(const Session& session, const Record& record) {
                      details.empty() ? "" : " (" + Join(details, ", ") + ")");
 }
 
+// How far a project's ticks are on record.
+struct Progress {
+  Time accounted_through;
+  bool served = false;
+};
+
 StatusOr<std::string> WhyNoRecord(const Session& session, const StoredFlow& flow, Time instant,
-                                  absl::TimeZone zone) {
+                                  absl::TimeZone zone, const Progress& progress) {
   if (instant > session.database.Now()) {
     ASSIGN_OR_RETURN(const auto pauses, store::ListPauses(session.database, flow.id));
     for (const Pause& pause : pauses) {
@@ -63,11 +69,9 @@ StatusOr<std::string> WhyNoRecord(const Session& session, const StoredFlow& flow
     return fmt::format("due, but its record has been pruned, as have others up to {}",
                        WriteLocalTime(*flow.pruned_through, zone));
   }
-  ASSIGN_OR_RETURN(const store::StoredProject project, ProjectNamed(session, flow.project));
-  ASSIGN_OR_RETURN(const bool served, IsServed(session, flow.project));
   return fmt::format("due, but not yet on record: {} since {}",
-                     served ? "the server has recorded nothing" : "no server has run",
-                     WriteLocalTime(project.accounted_through, zone));
+                     progress.served ? "the server has recorded nothing" : "no server has run",
+                     WriteLocalTime(progress.accounted_through, zone));
 }
 
 // The time as it was typed, if it had no offset; it may be one that the zone skips.
@@ -101,19 +105,23 @@ std::string WhyNotDue(const StoredFlow& flow, const std::vector<Period>& periods
          WriteLocalTime(ended, zone);
 }
 
-}  // namespace
+StatusOr<Time> InstantAskedFor(std::string_view at, const std::vector<Period>& periods, Time now) {
+  if (at.empty()) return WholeSecond(LatestTick(periods, now).value_or(now));
+  ASSIGN_OR_RETURN(const Time asked, ReadTime(at, ZoneOf(periods), now, Leaning::kPast));
+  return WholeSecond(asked);
+}
 
-StatusOr<Explanation> Why(const Session& session, std::string_view flow, std::string_view at) {
-  store::Database& database = session.database;
-  ASSIGN_OR_RETURN(const StoredFlow stored, FlowNamed(session, flow));
-  ASSIGN_OR_RETURN(const std::vector<Period> periods, store::ListPeriods(database, stored.id));
-  const Time now = database.Now();
-  ASSIGN_OR_RETURN(const Time asked, at.empty()
-                                         ? LatestTick(periods, now).value_or(now)
-                                         : ReadTime(at, ZoneOf(periods), now, Leaning::kPast));
-  const Time instant = WholeSecond(asked);
-  ASSIGN_OR_RETURN(const auto records, store::ListRunsAt(database, stored.id, instant));
+// What the store has about one flow at the instant that was asked for.
+struct Evidence {
+  StoredFlow flow;
+  std::vector<Period> periods;
+  Time instant;
+  std::vector<store::NamedRecord> records;
+};
 
+StatusOr<Explanation> Explain(const Session& session, const Evidence& evidence,
+                              const Progress& progress, std::string_view at) {
+  const auto& [stored, periods, instant, records] = evidence;
   Explanation explanation{.flow = stored.full_name(), .instant = instant, .zone = ZoneOf(periods)};
   std::map<EntryId, std::vector<std::string>> attempts;
   for (const Period& period : periods) {
@@ -128,7 +136,7 @@ StatusOr<Explanation> Why(const Session& session, std::string_view flow, std::st
   for (const auto& [entry, sentences] : attempts) {
     std::string& sentence = explanation.sentences.emplace_back(Join(sentences, "; then "));
     if (!sentence.empty()) continue;
-    ASSIGN_OR_RETURN(sentence, WhyNoRecord(session, stored, instant, ZoneOf(periods)));
+    ASSIGN_OR_RETURN(sentence, WhyNoRecord(session, stored, instant, ZoneOf(periods), progress));
   }
   explanation.due = !attempts.empty();
   if (!explanation.due && at.empty() && !periods.empty()) {
@@ -138,6 +146,46 @@ StatusOr<Explanation> Why(const Session& session, std::string_view flow, std::st
     explanation.sentences = {"not due: " + WhyNotDue(stored, periods, instant, TypedLocalTime(at))};
   }
   return explanation;
+}
+
+StatusOr<std::vector<Explanation>> ExplainEach(const Session& session,
+                                               const std::vector<StoredFlow>& flows,
+                                               std::string_view at) {
+  std::vector<Explanation> explanations;
+  if (flows.empty()) return explanations;
+  ASSIGN_OR_RETURN(const store::StoredProject project, ProjectNamed(session, flows[0].project));
+  ASSIGN_OR_RETURN(const bool served, IsServed(session, project.name));
+  ASSIGN_OR_RETURN(auto periods, store::ListPeriodsOfEach(session.database, flows));
+  const Time now = session.database.Now();
+  std::map<FlowId, Evidence> evidence;
+  std::vector<store::FlowInstant> instants;
+  for (size_t i = 0; i < flows.size(); ++i) {
+    ASSIGN_OR_RETURN(const Time instant, InstantAskedFor(at, periods[i], now));
+    evidence[flows[i].id] = {flows[i], std::move(periods[i]), instant};
+    instants.emplace_back(flows[i].id, instant);
+  }
+  ASSIGN_OR_RETURN(auto records, store::ListRunsAt(session.database, instants));
+  for (store::NamedRecord& record : records)
+    evidence[record.flow_id].records.push_back(std::move(record));
+  for (const auto& [id, one] : evidence) {
+    ASSIGN_OR_RETURN(explanations.emplace_back(),
+                     Explain(session, one, {project.accounted_through, served}, at));
+  }
+  return explanations;
+}
+
+}  // namespace
+
+StatusOr<Explanation> Why(const Session& session, std::string_view flow, std::string_view at) {
+  ASSIGN_OR_RETURN(const StoredFlow stored, FlowNamed(session, flow));
+  ASSIGN_OR_RETURN(std::vector<Explanation> one, ExplainEach(session, {stored}, at));
+  return std::move(one.front());
+}
+
+StatusOr<std::vector<Explanation>> WhyEach(const Session& session, std::string_view flows,
+                                           std::string_view at) {
+  ASSIGN_OR_RETURN(const std::vector<StoredFlow> stored, FlowsNamed(session, flows));
+  return ExplainEach(session, stored, at);
 }
 
 }  // namespace cronwright::operations

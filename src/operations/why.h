@@ -23,4 +23,8 @@ struct Explanation {
 /// or empty for the latest tick that was due.
 StatusOr<Explanation> Why(const Session& session, std::string_view flow, std::string_view at);
 
+/// The same for one flow or for each of `project/*`.
+StatusOr<std::vector<Explanation>> WhyEach(const Session& session, std::string_view flows,
+                                           std::string_view at);
+
 }  // namespace cronwright::operations

@@ -1,6 +1,5 @@
 #include "store/copy.h"
 
-#include <algorithm>
 #include <deque>
 
 #include "store/replicas.h"
@@ -68,11 +67,11 @@ StatusOr<int64_t> CopyTable(Database& source, Database& target, const std::strin
 }
 
 Status NoteLiveCopy(Database& source, Database& target) {
-  ASSIGN_OR_RETURN(const std::vector<Replica> replicas, ListReplicas(source));
-  if (std::ranges::none_of(replicas, &Replica::responsive)) return OkStatus();
+  ASSIGN_OR_RETURN(const std::vector<std::string> servers, ListServersUp(source));
+  if (servers.empty()) return OkStatus();
   return target.Run(
-      "INSERT INTO counters SELECT 'copied through', COALESCE(MAX(accounted_through), 0) FROM "
-      "projects "
+      "INSERT INTO counters "
+      "SELECT 'copied through', COALESCE(MAX(accounted_through), 0) FROM projects "
       "UNION ALL SELECT 'copied runs', COALESCE(MAX(id), 0) FROM runs WHERE true "
       "ON CONFLICT (name) DO UPDATE SET value = excluded.value");
 }

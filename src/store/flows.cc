@@ -1,5 +1,7 @@
 #include "store/flows.h"
 
+#include <algorithm>
+
 #include <absl/container/flat_hash_map.h>
 #include <fmt/format.h>
 
@@ -124,6 +126,23 @@ StatusOr<std::vector<Period>> ListPeriods(Database& database, std::string_view p
 
 StatusOr<std::vector<Period>> ListPeriods(Database& database, FlowId flow) {
   return SelectPeriods(database, "f.id = $1 ORDER BY p.since, e.id", {flow});
+}
+
+StatusOr<std::vector<std::vector<Period>>> ListPeriodsOfEach(Database& database,
+                                                             std::span<const StoredFlow> flows) {
+  std::vector<std::vector<Period>> each(flows.size());
+  if (flows.empty()) return each;
+  absl::flat_hash_map<FlowId, size_t> positions;
+  for (size_t i = 0; i < flows.size(); ++i) positions[flows[i].id] = i;
+  const auto [lowest, highest] = std::ranges::minmax_element(flows, {}, &StoredFlow::id);
+  ASSIGN_OR_RETURN(std::vector<Period> periods,
+                   SelectPeriods(database, "f.id BETWEEN $1 AND $2 ORDER BY p.since, e.id",
+                                 {lowest->id, highest->id}));
+  for (Period& period : periods) {
+    if (const auto found = positions.find(period.flow_id); found != positions.end())
+      each[found->second].push_back(std::move(period));
+  }
+  return each;
 }
 
 StatusOr<std::vector<Pause>> ListPauses(Database& database, std::string_view project, Time after) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -30,6 +31,10 @@ StatusOr<std::vector<Pause>> ListPauses(Database& database, std::string_view pro
 /// All of one flow's, oldest first.
 StatusOr<std::vector<Period>> ListPeriods(Database& database, FlowId flow);
 StatusOr<std::vector<Pause>> ListPauses(Database& database, FlowId flow);
+
+/// The same periods for each of `flows`, in their order.
+StatusOr<std::vector<std::vector<Period>>> ListPeriodsOfEach(Database& database,
+                                                             std::span<const StoredFlow> flows);
 
 Status AddPauses(Database& database, const std::vector<Pause>& pauses);
 

@@ -63,8 +63,9 @@ std::string PageStatement(const Dialect& dialect, const RunFilter& filter,
   std::string wanted =
       "(CAST($3 AS BIGINT) IS NULL OR COALESCE(r.last_scheduled_at, r.scheduled_at) >= $3)";
   if (filter.status) {
-    wanted += fmt::format(" AND r.status{} = {}", by_status ? " <> 2 AND r.status" : " + 0",
-                          static_cast<int>(*filter.status));
+    const bool is_amiss = filter.flow != 0 && *filter.status > RunStatus::kSucceeded;
+    const char* steering = by_status ? "<> 2 AND r.status" : is_amiss ? "> 2 AND r.status" : "+ 0";
+    wanted += fmt::format(" AND r.status {} = {}", steering, static_cast<int>(*filter.status));
   }
   constexpr char kInBucket[] = "r.id / 32768 = CAST($2 AS BIGINT) / 32768";
   constexpr char kInRange[] = "r.flow_id BETWEEN t.column1 AND t.column2";
@@ -97,7 +98,7 @@ StatusOr<RunId> FirstIdSince(Database& database, Time since) {
                                  "scheduled_at >= $1 UNION ALL SELECT MIN(id + 0) FROM runs WHERE "
                                  "last_scheduled_at >= $1) AS firsts",
                                  {since}, &Row::Int));
-  return first.value_or(0) == 0 ? kNoLimit : *first;
+  return first.value_or(0) == 0 ? kNoRun : *first;
 }
 
 // Goes through the table a bucket of ids at a time, since a flow's index is per bucket.
@@ -142,6 +143,7 @@ StatusOr<std::optional<NamedRecord>> FindRun(Database& database, RunId id) {
 
 StatusOr<std::vector<NamedRecord>> ListRunsIn(Database& database, FlowId flow, Span span,
                                               RunId first) {
+  if (first == kNoRun) return std::vector<NamedRecord>();
   ASSIGN_OR_RETURN(
       std::vector<NamedRecord> records,
       ListRuns(database,
@@ -151,15 +153,26 @@ StatusOr<std::vector<NamedRecord>> ListRunsIn(Database& database, FlowId flow, S
   return records;
 }
 
-StatusOr<std::vector<NamedRecord>> ListRunsAt(Database& database, FlowId flow, Time instant) {
-  std::vector<NamedRecord> records;
+StatusOr<std::vector<NamedRecord>> ListRunsAt(Database& database,
+                                              std::span<const FlowInstant> instants) {
+  if (instants.empty()) return std::vector<NamedRecord>();
+  std::vector<std::string> rows;
+  for (const auto& [flow, instant] : instants)
+    rows.push_back(fmt::format("({}, {})", flow, absl::ToUnixMicros(instant)));
+  std::vector<std::string> ways;
   for (const char* condition :
-       {"r.scheduled_at = $2 AND r.entry_id IN (SELECT id FROM entries WHERE flow_id = $1)",
-        "r.scheduled_at = $2 AND r.entry_id IS NULL AND r.flow_id + 0 = $1",
-        "r.flow_id = $1 AND r.last_scheduled_at >= $2 AND r.scheduled_at + 0 < $2"}) {
-    RETURN_IF_ERROR(database.Query(Select(condition), {flow, instant},
-                                   [&](Row& row) { records.push_back(ReadNamed(row)); }));
+       {"r.scheduled_at = t.instant AND r.entry_id IN (SELECT id FROM entries WHERE flow_id = "
+        "t.flow)",
+        "r.scheduled_at = t.instant AND r.entry_id IS NULL AND r.flow_id + 0 = t.flow",
+        "r.flow_id = t.flow AND r.last_scheduled_at >= t.instant AND r.scheduled_at + 0 < "
+        "t.instant"}) {
+    ways.push_back("SELECT r.id FROM t CROSS JOIN " +
+                   fmt::format(fmt::runtime(database.backend().dialect().for_each_row),
+                               fmt::format("runs r WHERE {}", condition)));
   }
+  const std::string among = fmt::format("r.id IN (WITH t (flow, instant) AS (VALUES {}) {})",
+                                        fmt::join(rows, ", "), fmt::join(ways, " UNION ALL "));
+  ASSIGN_OR_RETURN(std::vector<NamedRecord> records, database.List(Select(among), {}, ReadNamed));
   SortByInstant(records);
   return records;
 }

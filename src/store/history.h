@@ -1,8 +1,10 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -43,6 +45,9 @@ StatusOr<std::vector<NamedRecord>> ListRuns(Database& database, const RunFilter&
 
 StatusOr<std::optional<NamedRecord>> FindRun(Database& database, RunId id);
 
+/// Above every record's id.
+inline constexpr RunId kNoRun = std::numeric_limits<RunId>::max();
+
 /// No record with a lower id covers an instant from `since` on. It costs in step with those that
 /// do.
 StatusOr<RunId> FirstIdSince(Database& database, Time since);
@@ -51,8 +56,12 @@ StatusOr<RunId> FirstIdSince(Database& database, Time since);
 /// through the flow's history from the id `first` on.
 StatusOr<std::vector<NamedRecord>> ListRunsIn(Database& database, FlowId flow, Span span,
                                               RunId first = 1);
-/// The same for one instant, by index.
-StatusOr<std::vector<NamedRecord>> ListRunsAt(Database& database, FlowId flow, Time instant);
+
+using FlowInstant = std::pair<FlowId, Time>;
+
+/// The same for one instant of each of several flows, by index.
+StatusOr<std::vector<NamedRecord>> ListRunsAt(Database& database,
+                                              std::span<const FlowInstant> instants);
 
 struct OpenCount {
   FlowId flow = 0;

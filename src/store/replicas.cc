@@ -58,6 +58,15 @@ StatusOr<std::vector<Replica>> ListReplicas(Database& database) {
       });
 }
 
+StatusOr<std::vector<std::string>> ListServersUp(Database& database) {
+  ASSIGN_OR_RETURN(const std::vector<Replica> replicas, ListReplicas(database));
+  std::vector<std::string> names;
+  for (const Replica& replica : replicas) {
+    if (replica.responsive) names.push_back(replica.name);
+  }
+  return names;
+}
+
 StatusOr<std::vector<Replica>> ExpelDeadReplicas(Database& database) {
   const std::optional<Lease> lease = database.backend().lease();
   ASSIGN_OR_RETURN(std::vector<Replica> replicas, ListReplicas(database));

@@ -43,7 +43,10 @@ StatusOr<bool> Heartbeat(Database& database, const Replica& replica);
 /// Those that are not known to be gone.
 StatusOr<std::vector<Replica>> ListReplicas(Database& database);
 
-/// The same, after giving up those that are dead. The runs of all others count as interrupted.
+/// The names of those among them that are responsive.
+StatusOr<std::vector<std::string>> ListServersUp(Database& database);
+
+/// Gives up those that are dead, whose runs then count as interrupted, and lists the rest.
 StatusOr<std::vector<Replica>> ExpelDeadReplicas(Database& database);
 
 /// Alive or not; zero if there has been none.

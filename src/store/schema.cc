@@ -64,6 +64,7 @@ CREATE TABLE runs (
 CREATE UNIQUE INDEX runs_by_tick ON runs (scheduled_at, entry_id, attempt);
 CREATE INDEX runs_by_flow ON runs ((id / 32768), flow_id, id);
 CREATE INDEX runs_by_status ON runs (status, id) WHERE status <> 2;
+CREATE INDEX runs_amiss ON runs ((id / 32768), flow_id, status, id) WHERE status > 2;
 CREATE INDEX runs_stretches ON runs (flow_id, last_scheduled_at)
   WHERE last_scheduled_at IS NOT NULL;
 CREATE INDEX runs_on_offer ON runs (id) WHERE replica = -1;

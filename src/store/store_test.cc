@@ -135,7 +135,7 @@ TEST_P(StoreTest, ANewLeaderLearnsOfOpenRecordsAndOfClaimsAhead) {
   ASSERT_EQ(state.open.size(), 1);
   EXPECT_EQ(state.open[0].id, running.id);
   const Time middle = start_ + absl::Seconds(3);
-  EXPECT_EQ(ListRunsAt(*database_, 1, middle).value().at(0).count, 3);
+  EXPECT_EQ(ListRunsAt(*database_, {{{1, middle}}}).value().at(0).count, 3);
 }
 
 TEST_P(StoreTest, AnEndIsFinal) {
