@@ -43,6 +43,9 @@ StatusOr<std::vector<engine::ServedPath>> LoadAll(const Arguments& arguments,
 Status DeployAll(const operations::Session& session, std::vector<engine::ServedPath>& paths,
                  bool replace) {
   if (paths.empty()) return OkStatus();
+  // In the order in which other servers lock projects.
+  std::ranges::sort(paths, {},
+                    [](const engine::ServedPath& one) { return one.loaded.project->name; });
   return session.database.Transaction([&]() -> Status {
     for (engine::ServedPath& path : paths) {
       ASSIGN_OR_RETURN(const store::Deployed deployed,

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include <absl/container/flat_hash_set.h>
+
+#include "engine/joint_commit.h"
 #include "store/runs.h"
 
 namespace cronwright::engine {
@@ -17,6 +20,8 @@ constexpr Duration kRetryInterval = absl::Milliseconds(200);
 // For this long after a failure, a commit whose reply was lost may still land.
 constexpr Duration kDoubt = absl::Seconds(30);
 
+constexpr size_t kLargestBatch = 1024;
+
 constexpr Duration kPruneInterval = absl::Seconds(2);
 constexpr size_t kCrowd = 1000;
 // The time to the next tick that chores need.
@@ -25,6 +30,13 @@ constexpr Duration kSlack = absl::Milliseconds(100);
 // Also true when the clock has gone back, which must not hold anything up.
 bool HasPassed(Duration interval, Time since, Time now) {
   return now < since - absl::Milliseconds(50) || now - since >= interval;
+}
+
+using Names = absl::flat_hash_set<std::string>;
+
+StatusOr<Names> AsSet(const StatusOr<std::vector<std::string>>& names) {
+  RETURN_IF_ERROR(names.status());
+  return Names(names->begin(), names->end());
 }
 
 }  // namespace
@@ -40,8 +52,10 @@ Engine::Engine(store::Database& database, Executor& executor, Hooks hooks, Repli
       pruned_at_(database.Now()) {}
 
 ServedProject& Engine::ProjectNamed(const std::string& name) {
-  const ServedProject::Host host{database_, executor_, hooks_, self_, first_batch_};
-  return projects_.try_emplace(name, name, host).first->second;
+  const auto [project, is_new] = projects_.try_emplace(
+      name, name, projects_.size(), ServedProject::Host{database_, executor_, hooks_, self_});
+  if (is_new) projects_by_number_.push_back(&project->second);
+  return project->second;
 }
 
 void Engine::Provide(const ProjectPtr& project, int64_t version, const std::string& replaces) {
@@ -59,21 +73,25 @@ void Engine::NoteDowntime() {
   for (auto& [name, project] : projects_) project.NoteDowntime();
 }
 
-ServedProject* Engine::DueFirst() {
-  const auto first = std::ranges::min_element(
-      projects_, {}, [](const auto& entry) { return entry.second.NextDue(); });
-  return first == projects_.end() ? nullptr : &first->second;
-}
-
 void Engine::Checkpoint() {
-  if (ServedProject* project = DueFirst()) project->Checkpoint();
+  const auto first = std::ranges::min_element(projects_by_number_, {}, &ServedProject::NextDue);
+  if (first != projects_by_number_.end()) (*first)->Checkpoint();
   Step();
 }
 
 void Engine::ClaimAhead() {
-  ServedProject* project = DueFirst();
-  if (project && trouble_.ok() && !sync_wanted_)
-    NoteOutcome(Guard(*project, project->ClaimAhead()));
+  const Time due = NextDue();
+  if (!trouble_.ok() || sync_wanted_ || due == absl::InfiniteFuture()) return;
+  NoteOutcome([&]() -> Status {
+    JointCommit commit(database_, hooks_);
+    for (auto& [name, project] : projects_) {
+      // A run that is under way may yet end before the instant, and make room.
+      if (project.NextDue() != due || !project.runs().empty()) continue;
+      RETURN_IF_ERROR(Guard(project, commit.Add(project, first_batch_, due)));
+      if (commit.size() >= first_batch_) break;
+    }
+    return Tolerate(commit.Commit());
+  }());
 }
 
 void Engine::BeginStopping() {
@@ -133,12 +151,9 @@ Time Engine::Step() {
 }
 
 void Engine::CollectReports() {
-  for (Report& report : executor_.TakeReports()) {
-    for (auto& [name, project] : projects_) {
-      if (!project.runs().contains(report.id)) continue;
-      project.runs().Receive(std::move(report));
-      break;
-    }
+  // They leave one list as they enter another, so that a crowd's are not held twice.
+  for (auto reports = executor_.TakeReports(); !reports.empty(); reports.pop_front()) {
+    projects_by_number_.at(reports.front().owner)->runs().Receive(std::move(reports.front()));
   }
 }
 
@@ -167,15 +182,38 @@ Status Engine::Work() {
     for (auto& [name, project] : projects_) sync_wanted_ |= project.version().has_news();
   }
   if (std::exchange(sync_wanted_, false) || on_the_beat) RETURN_IF_ERROR(Sync(on_the_beat));
-  for (auto& [name, project] : projects_) RETURN_IF_ERROR(Guard(project, project.Advance()));
+  RETURN_IF_ERROR(Advance());
   return Prune();
 }
 
-// A project that is fenced off has only to look again; the store itself is well.
+// The projects take turns, a batch each, so that a large one holds up no small one.
+Status Engine::Advance() {
+  const Time now = database_.Now();
+  std::vector<ServedProject*> busy;
+  busy.reserve(projects_.size());
+  for (auto& [name, project] : projects_) busy.push_back(&project);
+  JointCommit commit(database_, hooks_);
+  for (size_t batch = first_batch_; !busy.empty();) {
+    for (ServedProject* project : busy) {
+      RETURN_IF_ERROR(Guard(*project, commit.Add(*project, batch)));
+      if (commit.size() < batch) continue;
+      RETURN_IF_ERROR(Tolerate(commit.Commit()));
+      batch = std::min(batch * 4, kLargestBatch);
+    }
+    RETURN_IF_ERROR(Tolerate(commit.Commit()));
+    std::erase_if(busy, [now](const ServedProject* project) { return !project->HasWorkBy(now); });
+  }
+  return OkStatus();
+}
+
 Status Engine::Guard(ServedProject& project, const Status& status) {
-  if (status.ok()) return status;
-  project.ForgetSchedule();
-  sync_wanted_ = true;
+  if (!status.ok()) project.ForgetSchedule();
+  return Tolerate(status);
+}
+
+// A project that is fenced off has only to look again; the store itself is well.
+Status Engine::Tolerate(const Status& status) {
+  sync_wanted_ |= !status.ok();
   return store::IsFencedOff(status) ? OkStatus() : status;
 }
 
@@ -225,14 +263,16 @@ Status Engine::Sync(bool on_the_beat) {
       !std::ranges::all_of(stored, &store::StoredProject::deployed)) {
     RETURN_IF_ERROR(store::CloseAbandonedRuns(database_));
   }
+  ASSIGN_OR_RETURN(const Names with_notices, AsSet(store::ProjectsWithNotices(database_)));
+  ASSIGN_OR_RETURN(const Names with_offers, AsSet(store::ProjectsWithOffers(database_)));
   for (const store::StoredProject& one : stored) {
     if (!self_.Serves(one.name) && !projects_.contains(one.name)) continue;
     ServedProject& project = ProjectNamed(one.name);
     const int64_t version = project.version().version();
-    RETURN_IF_ERROR(Guard(project, project.Sync(one, replicas)));
+    RETURN_IF_ERROR(Guard(project, project.Sync(one, replicas, with_notices.contains(one.name))));
     if (version != project.version().version()) pruner_.Restart();
     // The leader only takes back what nobody else has wanted.
-    if (on_the_beat || !project.leading()) {
+    if (with_offers.contains(one.name) && (on_the_beat || !project.leading())) {
       RETURN_IF_ERROR(Guard(project, project.TakeOffers()));
     }
   }
@@ -250,9 +290,9 @@ StatusOr<bool> Engine::NoteReplicas(const std::vector<Replica>& replicas, Replic
   ids.reserve(replicas.size());
   for (const Replica& replica : replicas) ids.push_back(replica.id);
   if (ids == known_replicas_ && newest == newest_replica_) return false;
-  ASSIGN_OR_RETURN(const std::vector<std::string> bereft, store::ProjectsWithOrphans(database_));
+  ASSIGN_OR_RETURN(const Names bereft, AsSet(store::ProjectsWithOrphans(database_)));
   for (auto& [name, project] : projects_) {
-    if (std::ranges::count(bereft, name) > 0) project.ForgetSchedule();
+    if (bereft.contains(name)) project.ForgetSchedule();
     // A newcomer that takes over can then see that there was no gap before it came.
     project.Checkpoint();
   }

@@ -40,9 +40,8 @@ class Engine {
   /// Takes a step in which the project that is due first commits how far it has accounted.
   void Checkpoint();
 
-  /// For the last moment before NextDue: writes the claims of a project that is due then, awaits
-  /// the instant, and only then commits them and starts their runs. What it leaves is for the next
-  /// Step.
+  /// For the last moment before NextDue: writes the first claims that are due then, awaits the
+  /// instant, and only then commits them and starts their runs. The rest is for the next Step.
   void ClaimAhead();
 
   /// Starts no more runs, and lets another replica take over.
@@ -59,15 +58,16 @@ class Engine {
 
  private:
   ServedProject& ProjectNamed(const std::string& name);
-  ServedProject* DueFirst();
   void CollectReports();
   Status Work();
+  Status Advance();
   Status Heartbeat();
   Status Sync(bool on_the_beat);
   StatusOr<bool> NoteReplicas(const std::vector<store::Replica>& replicas, ReplicaId newest);
   Status GiveBackUnstarted();
   Status Prune();
   Status Guard(ServedProject& project, const Status& status);
+  Status Tolerate(const Status& status);
   void NoteOutcome(const Status& status);
   Duration SyncInterval() const;
   Duration PruneInterval() const;
@@ -78,6 +78,7 @@ class Engine {
   const size_t first_batch_;
   store::Replica self_;
   std::map<std::string, ServedProject> projects_;
+  std::vector<ServedProject*> projects_by_number_;
   std::vector<ReplicaId> known_replicas_;
   ReplicaId newest_replica_ = 0;
   store::Pruner pruner_;

@@ -13,6 +13,11 @@ std::vector<RunId> LocalRuns::ids() const {
   return ids;
 }
 
+void LocalRuns::Receive(Report report) {
+  if (reports_.empty() || reports_.back().size() == kReportsPerCommit) reports_.emplace_back();
+  reports_.back().push_back(std::move(report));
+}
+
 Record LocalRuns::EndOf(const Report& report) const {
   const Started& started = runs_.at(report.id);
   const Outcome& outcome = *report.outcome;
@@ -27,10 +32,7 @@ void LocalRuns::Settle() {
   for (const Report& report : reports()) {
     if (report.outcome) runs_.erase(report.id);
   }
-  settled_ += reports().size();
-  if (settled_ < reports_.size()) return;
-  reports_.clear();
-  settled_ = 0;
+  if (!reports_.empty()) reports_.pop_front();
 }
 
 }  // namespace cronwright::engine

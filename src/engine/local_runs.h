@@ -1,6 +1,6 @@
 #pragma once
 
-#include <algorithm>
+#include <list>
 #include <span>
 #include <string>
 #include <vector>
@@ -22,13 +22,12 @@ class LocalRuns {
   bool empty() const { return runs_.empty(); }
   std::vector<RunId> ids() const;
 
-  void Receive(Report report) { reports_.push_back(std::move(report)); }
+  void Receive(Report report);
   /// The oldest of them, as many as suit one commit.
   std::span<const Report> reports() const {
-    return std::span(reports_).subspan(settled_,
-                                       std::min(reports_.size() - settled_, kReportsPerCommit));
+    return reports_.empty() ? std::span<const Report>() : reports_.front();
   }
-  bool has_more_reports() const { return settled_ + kReportsPerCommit < reports_.size(); }
+  bool has_more_reports() const { return reports_.size() > 1; }
 
   /// What store::EndRuns needs for a report that has an outcome.
   Record EndOf(const Report& report) const;
@@ -46,8 +45,7 @@ class LocalRuns {
 
   /// Runs come and go roughly in the order of their ids, so a tree stays in the processor's cache.
   absl::btree_map<RunId, Started> runs_;
-  std::vector<Report> reports_;
-  size_t settled_ = 0;
+  std::list<std::vector<Report>> reports_;
 };
 
 }  // namespace cronwright::engine

@@ -11,8 +11,8 @@ namespace cronwright::engine {
 namespace {
 
 using store::Replica;
+using Steady = std::chrono::steady_clock;
 
-constexpr size_t kLargestBatch = 1024;
 constexpr int64_t kOffersPerTake = 256;
 // However much is on offer, the heartbeat must get its turn.
 constexpr int kTakesPerStep = 8;
@@ -20,15 +20,15 @@ constexpr int kTakesPerStep = 8;
 // While nothing happens the store still learns this often that the project is being served.
 constexpr Duration kCheckpointInterval = absl::Seconds(30);
 
-Status ClockSetBack() { return absl::AbortedError("the clock has been set back"); }
-
 }  // namespace
 
-ServedProject::ServedProject(std::string name, const Host& host)
-    : name_(std::move(name)), host_(host), version_(host.database, host.hooks) {}
+ServedProject::ServedProject(std::string name, int number, const Host& host)
+    : name_(std::move(name)), number_(number), host_(host), version_(host.database, host.hooks) {}
 
-Status ServedProject::Sync(const store::StoredProject& stored, std::span<const Replica> replicas) {
-  if (stored.epoch != fence_.epoch) ForgetSchedule();
+Status ServedProject::Sync(const store::StoredProject& stored, std::span<const Replica> replicas,
+                           bool has_notices) {
+  // Notices in hand were never committed, and a scheduler must not observe them twice.
+  if (stored.epoch != fence_.epoch || !notices_.empty()) ForgetSchedule();
   ready_ = false;
   if (stored.deployed && host_.self.Serves(name_)) {
     ASSIGN_OR_RETURN(ready_, version_.Follow(stored, stored.leader == host_.self.id));
@@ -46,7 +46,8 @@ Status ServedProject::Sync(const store::StoredProject& stored, std::span<const R
     }
     revision_ = stored.revision;
   }
-  if (!scheduler_ && MayLead(stored, replicas)) RETURN_IF_ERROR(Lead(stored));
+  const bool takes_over = !scheduler_ && MayLead(stored, replicas);
+  if (takes_over) RETURN_IF_ERROR(Lead(stored));
   if (!scheduler_) return OkStatus();
 
   if (host_.self.state != Replica::State::kServing) scheduler_->Hold();
@@ -55,7 +56,7 @@ Status ServedProject::Sync(const store::StoredProject& stored, std::span<const R
   sharers_ = 1 + std::ranges::count_if(replicas, [&](const Replica& replica) {
                return shares && replica.id != host_.self.id && replica.WouldRun(name_);
              });
-  return ReadNotices();
+  return has_notices || takes_over ? ReadNotices() : OkStatus();
 }
 
 bool ServedProject::MayLead(const store::StoredProject& stored,
@@ -76,7 +77,7 @@ Status ServedProject::Lead(const store::StoredProject& stored) {
     host_.hooks.tell(fmt::format("{}: {}", name_, clock_news_));
   }
   // A run that has ended here must not be taken for one that was cut off.
-  RETURN_IF_ERROR(Advance());
+  while (!runs_.reports().empty()) RETURN_IF_ERROR(RecordEnds());
   ASSIGN_OR_RETURN(ProjectState state, store::LoadState(database, fence_));
 
   // Read second, so that it has every replica that took one of those runs.
@@ -102,8 +103,6 @@ Status ServedProject::Lead(const store::StoredProject& stored) {
 }
 
 Status ServedProject::ReadNotices() {
-  // Those in hand are still in the store, and none may be observed twice.
-  if (!notices_.empty()) RETURN_IF_ERROR(Advance());
   ASSIGN_OR_RETURN(notices_, store::ReadNotices(host_.database, name_));
   const Time now = host_.database.Now();
   for (const store::Notice& notice : notices_) {
@@ -125,58 +124,44 @@ Status ServedProject::RecordEnds() {
     ends.push_back(runs_.EndOf(report));
   }
   if (scheduler_ && ends.empty()) return OkStatus();
+  store::Batch logs;
+  store::AddLogs(runs_.reports(), logs);
   RETURN_IF_ERROR(host_.database.Transaction([&] {
-    RETURN_IF_ERROR(store::WriteLogs(host_.database, runs_.reports()));
+    RETURN_IF_ERROR(store::WriteLogs(host_.database, logs));
     return store::EndRuns(host_.database, name_, ends);
   }));
   if (!scheduler_) runs_.Settle();
   return OkStatus();
 }
 
-Status ServedProject::Advance() {
-  const Time now = host_.database.Now();
-  while (scheduler_ ? runs_.has_more_reports() : !runs_.reports().empty()) {
-    RETURN_IF_ERROR(RecordEnds());
-    // No tick is decided until the scheduler knows of every run that has ended.
-    if (scheduler_) RETURN_IF_ERROR(Decide(/*max_ticks=*/0));
-  }
-  if (!scheduler_) return OkStatus();
+StatusOr<std::optional<ServedProject::Proposal>> ServedProject::Propose(size_t max_ticks,
+                                                                        Time not_before) {
   RETURN_IF_ERROR(RecordEnds());
-  size_t batch = host_.first_batch;
-  do {
-    RETURN_IF_ERROR(Decide(batch));
-    batch = std::min(batch * 4, kLargestBatch);
-  } while (scheduler_->NextDue() <= now);
-  return OkStatus();
-}
-
-Status ServedProject::ClaimAhead() {
-  // A run that is under way may yet end before the instant, and make room.
-  if (!runs_.empty() || NextDue() == absl::InfiniteFuture()) return OkStatus();
-  return Decide(host_.first_batch, NextDue());
-}
-
-Status ServedProject::Decide(size_t max_ticks, Time not_before) {
-  store::Database& database = host_.database;
-  const Time present = database.Now();
-  const Time now = std::max(present, not_before);
-  decided_ = std::chrono::steady_clock::now() + absl::ToChronoNanoseconds(now - present);
+  if (!scheduler_) return std::nullopt;
+  const Time present = host_.database.Now();
   if (scheduler_->IsAheadOf(present)) return ClockSetBack();
-  const scheduler::Decisions decisions = scheduler_->Advance(now, max_ticks);
+  const Time now = std::max(present, not_before);
+  const Steady::time_point steady_now = Steady::now() + absl::ToChronoNanoseconds(now - present);
+  // No tick is decided until the scheduler knows of every run that has ended.
+  scheduler::Decisions decisions =
+      scheduler_->Advance(now, runs_.has_more_reports() ? 0 : max_ticks);
   if (decisions.empty() && runs_.reports().empty() && notices_.empty() &&
       absl::AbsDuration(now - committed_at_) < kCheckpointInterval) {
-    return OkStatus();
+    return std::nullopt;
   }
   const bool has_offers = ShareOut(decisions);
-  std::vector<size_t> refused;
-  RETURN_IF_ERROR(database.Transaction([&]() -> Status {
-    ASSIGN_OR_RETURN(refused,
-                     store::Commit(database, fence_, decisions.changes, runs_.reports(), notices_));
-    if (now > present) host_.hooks.await(now);
-    return database.Now() < now ? ClockSetBack() : OkStatus();
-  }));
-  scheduler_->Committed(decisions, refused);
-  committed_at_ = now;
+  return Proposal{std::move(decisions), now, steady_now, has_offers};
+}
+
+store::Submission ServedProject::SubmissionOf(const Proposal& proposal) const {
+  return {fence_, proposal.decisions.changes, runs_.reports(), notices_};
+}
+
+Status ServedProject::CarryOut(const Proposal& proposal, const store::Verdict& verdict) {
+  RETURN_IF_ERROR(verdict.status());
+  const scheduler::Decisions& decisions = proposal.decisions;
+  scheduler_->Committed(decisions, *verdict);
+  committed_at_ = proposal.now;
   clock_news_.clear();
   runs_.Settle();
   notices_.clear();
@@ -187,10 +172,9 @@ Status ServedProject::Decide(size_t max_ticks, Time not_before) {
     if (job->phase != scheduler::Job::Phase::kActive || job->record.replica == kAnyReplica)
       continue;
     launches.push_back(Begin(job->record, job->flow->definition, job->entry,
-                             job->flow->stored.health.last_success_tick));
+                             job->flow->stored.health.last_success_tick, proposal.steady_now));
   }
   if (!launches.empty()) host_.executor.Start(std::move(launches));
-  if (has_offers) database.WakeServers();
   for (const scheduler::Stop& stop : decisions.stops) RETURN_IF_ERROR(StopRun(stop));
   return OkStatus();
 }
@@ -219,7 +203,7 @@ Status ServedProject::StopRun(const scheduler::Stop& stop) {
 Status ServedProject::TakeOffers() {
   if (!ready_ || host_.self.state != Replica::State::kServing) return OkStatus();
   for (int takes = 0; takes < kTakesPerStep; ++takes) {
-    decided_ = std::chrono::steady_clock::now();
+    const Steady::time_point started = Steady::now();
     ASSIGN_OR_RETURN(const std::vector<store::TakenRun> taken,
                      store::TakeOffers(host_.database, name_, version_.version(), host_.self.id,
                                        kOffersPerTake));
@@ -227,7 +211,8 @@ Status ServedProject::TakeOffers() {
     std::vector<Launch> launches;
     for (const store::TakenRun& run : taken) {
       const Flow* flow = version_.project()->FindFlow(run.flow);
-      launches.push_back(Begin(run.record, flow, flow->EntryFor(run.entry), run.last_success_tick));
+      launches.push_back(
+          Begin(run.record, flow, flow->EntryFor(run.entry), run.last_success_tick, started));
     }
     host_.executor.Start(std::move(launches));
     if (std::ssize(taken) < kOffersPerTake) return OkStatus();
@@ -237,7 +222,7 @@ Status ServedProject::TakeOffers() {
 }
 
 Launch ServedProject::Begin(const Record& record, const Flow* flow, const Entry* entry,
-                            std::optional<Time> last_success) {
+                            std::optional<Time> last_success, Steady::time_point started) {
   runs_.Add(record);
   return {.id = record.id,
           .project = version_.project(),
@@ -249,7 +234,8 @@ Launch ServedProject::Begin(const Record& record, const Flow* flow, const Entry*
           .last_success_at = last_success,
           .initiator = record.initiator,
           .input = LaunchInputOf(host_.database, record),
-          .started = decided_};
+          .started = started,
+          .owner = number_};
 }
 
 }  // namespace cronwright::engine

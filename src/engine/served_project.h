@@ -10,10 +10,12 @@
 #include "engine/project_version.h"
 #include "model/executor.h"
 #include "scheduler/scheduler.h"
-#include "store/ledger.h"
+#include "store/commit.h"
 #include "store/replicas.h"
 
 namespace cronwright::engine {
+
+inline Status ClockSetBack() { return absl::AbortedError("the clock has been set back"); }
 
 /// One project on one replica. As leader it claims the ticks; as any replica it runs some of them.
 ///
@@ -21,32 +23,43 @@ namespace cronwright::engine {
 /// the store holds. A reload, a takeover and a lost reply all take that one way.
 class ServedProject {
  public:
-  /// What it refers to outlives the project.
+  /// All of these outlive the project.
   struct Host {
     store::Database& database;
     Executor& executor;
     const Hooks& hooks;
     const store::Replica& self;
-    size_t first_batch;
   };
 
-  ServedProject(std::string name, const Host& host);
+  /// Decisions that await their commit.
+  struct Proposal {
+    scheduler::Decisions decisions;
+    /// The time for which they were made, by both clocks.
+    Time now;
+    std::chrono::steady_clock::time_point steady_now;
+    bool has_offers = false;
+  };
+
+  /// The reports of its runs come back with `number` as their owner.
+  ServedProject(std::string name, int number, const Host& host);
 
   /// Catches up with what others have done to the project, and leads it if nobody else does.
-  Status Sync(const store::StoredProject& stored, std::span<const store::Replica> replicas);
+  Status Sync(const store::StoredProject& stored, std::span<const store::Replica> replicas,
+              bool has_notices);
 
-  /// Records what has ended, and claims and starts what is due.
-  Status Advance();
-
-  /// See Engine::ClaimAhead.
-  Status ClaimAhead();
+  /// Takes in some of what has ended, and decides on what is due by now or by `not_before`. Either
+  /// commit the proposal and carry it out, or forget the schedule.
+  StatusOr<std::optional<Proposal>> Propose(size_t max_ticks, Time not_before);
+  store::Submission SubmissionOf(const Proposal& proposal) const;
+  Status CarryOut(const Proposal& proposal, const store::Verdict& verdict);
+  bool HasWorkBy(Time time) const { return !runs_.reports().empty() || NextDue() <= time; }
 
   /// Starts runs that the leader has put on offer.
   Status TakeOffers();
 
   /// The next Sync leads afresh, if it may.
   void ForgetSchedule() { scheduler_.reset(); }
-  /// The next Advance commits even if nothing has changed.
+  /// The next proposal is made even if nothing has changed.
   void Checkpoint() { committed_at_ = absl::InfinitePast(); }
   void NoteDowntime();
 
@@ -64,13 +77,13 @@ class ServedProject {
   Status Lead(const store::StoredProject& stored);
   Status ReadNotices();
   Status RecordEnds();
-  Status Decide(size_t max_ticks, Time not_before = absl::InfinitePast());
   bool ShareOut(const scheduler::Decisions& decisions);
   Status StopRun(const scheduler::Stop& stop);
   Launch Begin(const Record& record, const Flow* flow, const Entry* entry,
-               std::optional<Time> last_success);
+               std::optional<Time> last_success, std::chrono::steady_clock::time_point started);
 
   const std::string name_;
+  const int number_;
   const Host host_;
   ProjectVersion version_;
   std::shared_ptr<const Secrets> secrets_;
@@ -89,8 +102,6 @@ class ServedProject {
   /// How many replicas share the runs, and whose turn is next.
   size_t sharers_ = 1;
   size_t turn_ = 0;
-  /// When the decisions that are being carried out were made.
-  std::chrono::steady_clock::time_point decided_;
 };
 
 }  // namespace cronwright::engine

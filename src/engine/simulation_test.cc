@@ -45,6 +45,15 @@ constexpr FlowPlan kFlows[] = {
      "workers: 2, buffer: 1, retry: {attempts: 2, delay: 1s}, catchUp: {max: 3}, alert: pager",
      2}};
 
+// Never changed. Its ticks share commits with those of "p", whatever befalls that.
+constexpr char kNeighbour[] =
+    "{service: {name: o}, flows: [{name: e, run: x, schedule: '@every 2s', catchUp: {max: 2}}]}";
+constexpr FlowPlan kNeighbourFlow = {"e", {2, 2}, "", 8};
+
+const FlowPlan& PlanOf(const std::string& flow) {
+  return flow == kNeighbourFlow.name ? kNeighbourFlow : kFlows[flow[0] - 'a'];
+}
+
 std::string ProjectText(int version, bool prunes) {
   std::string text = prunes ? "service: {retain: {runs: 2}}\n" : "";
   text += "concurrencyGroups: [{name: g, runs: 1}]\nflows:\n  - {name: pager, run: x}\n";
@@ -73,6 +82,8 @@ class History {
   // Gives the first promise that was broken; empty if none was.
   std::string Play() {
     Deploy(0);
+    world_.Deploy(kNeighbour);
+    neighbour_deployments_.push_back({0, {world_.now()}});
     world_.mishap = [this](std::string_view statement) { return NextMishap(statement); };
     world_.at_last_moment = [this] {
       if (!is_forgetful_ && Below(100) == 0) StepClock(-Milliseconds(Below(3000)));
@@ -207,7 +218,8 @@ class History {
 
   // Pauses everything and lets what is left run out, so that only what is stuck stays open.
   void End() {
-    operations::PauseFlows(world_.session(), "p/*", "", "").IgnoreError();
+    for (const char* flows : {"p/*", "o/*"})
+      operations::PauseFlows(world_.session(), flows, "", "").IgnoreError();
     world_.Run(Seconds(3));
   }
 
@@ -234,7 +246,9 @@ class History {
         ticking.insert(record.flow);
     }
     const bool is_deployed = deployments_.back().span.is_open();
-    return is_deployed && ticking.size() < std::size(kFlows) ? "a schedule has fallen silent" : "";
+    const bool is_silent = ticking.erase(kNeighbourFlow.name) == 0 ||
+                           (is_deployed && ticking.size() < std::size(kFlows));
+    return is_silent ? "a schedule has fallen silent" : "";
   }
 
   std::string CheckAccounts() {
@@ -256,9 +270,9 @@ class History {
           return fmt::format("record {} is a second one", record.id);
       }
     }
-    for (const auto& [version, span, reached] : deployments_) {
-      const int64_t last = absl::ToUnixSeconds(std::min(span.until, world_.now()));
-      for (const FlowPlan& flow : kFlows) {
+    for (const FlowPlan& flow : {kFlows[0], kFlows[1], kFlows[2], kFlows[3], kNeighbourFlow}) {
+      for (const auto& [version, span, reached] : DeploymentsOf(flow.name)) {
+        const int64_t last = absl::ToUnixSeconds(std::min(span.until, world_.now()));
         const int period = flow.periods[version];
         for (int64_t second = absl::ToUnixSeconds(span.from) + 1; second <= last; ++second) {
           if (second % period != 0 || first_attempts.contains({flow.name, period, second}))
@@ -271,9 +285,14 @@ class History {
     return "";
   }
 
+  const std::vector<Deployment>& DeploymentsOf(const std::string& flow) const {
+    return flow == kNeighbourFlow.name ? neighbour_deployments_ : deployments_;
+  }
+
   bool IsDue(const std::string& name, int period, int64_t second) const {
-    const FlowPlan& flow = kFlows[name[0] - 'a'];
-    return second % period == 0 && std::ranges::any_of(deployments_, [&](const Deployment& one) {
+    const FlowPlan& flow = PlanOf(name);
+    return second % period == 0 &&
+           std::ranges::any_of(DeploymentsOf(name), [&](const Deployment& one) {
              return flow.periods[one.version] == period &&
                     Span{one.span.from, std::max(one.span.until, one.reached)}.Contains(
                         absl::FromUnixSeconds(second));
@@ -321,7 +340,7 @@ class History {
         return (other.flow == run.flow || same_group) && other.began <= run.began &&
                run.began < other.ended;
       };
-      if (std::ranges::count_if(world_.witnessed, rival) > kFlows[run.flow[0] - 'a'].at_once) {
+      if (std::ranges::count_if(world_.witnessed, rival) > PlanOf(run.flow).at_once) {
         return fmt::format("run {} overlapped", run.id);
       }
     }
@@ -335,6 +354,7 @@ class History {
   const int replicas_;
   World world_;
   std::vector<Deployment> deployments_;
+  std::vector<Deployment> neighbour_deployments_;
   std::vector<std::string> events_;
   Duration outage_until_;
   Duration stepped_back_;

@@ -63,8 +63,8 @@ void MeteredExecutor::Start(std::vector<Launch> launches) {
   executor_.Start(std::move(launches));
 }
 
-std::vector<Report> MeteredExecutor::TakeReports() {
-  std::vector<Report> reports = executor_.TakeReports();
+std::deque<Report> MeteredExecutor::TakeReports() {
+  std::deque<Report> reports = executor_.TakeReports();
   for (const Report& report : reports) {
     if (!report.outcome) continue;
     vitals_.durations.Add(report.outcome->elapsed);

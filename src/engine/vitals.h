@@ -60,7 +60,7 @@ class MeteredExecutor : public Executor {
     executor_.Stop(id, status, std::move(reason));
   }
   void KeepRunningFor(Duration limit) override { executor_.KeepRunningFor(limit); }
-  std::vector<Report> TakeReports() override;
+  std::deque<Report> TakeReports() override;
 
  private:
   Executor& executor_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <deque>
 #include <memory>
 #include <optional>
 #include <string>
@@ -35,6 +36,8 @@ struct Launch {
   expr::Value input;
   /// The moment that the record gives as its start.
   std::chrono::steady_clock::time_point started;
+  /// Comes back in its reports.
+  int owner = 0;
 };
 
 struct Outcome {
@@ -48,6 +51,7 @@ struct Outcome {
 /// News of a run: more of its log, its end, or both.
 struct Report {
   RunId id = 0;
+  int owner = 0;
   /// Numbers the chunks of one run's log, from 0.
   int sequence = 0;
   std::string log;
@@ -68,7 +72,7 @@ class Executor {
   /// Interrupts every run unless this is called again within `limit`.
   virtual void KeepRunningFor(Duration limit) = 0;
 
-  virtual std::vector<Report> TakeReports() = 0;
+  virtual std::deque<Report> TakeReports() = 0;
 };
 
 }  // namespace cronwright

@@ -10,8 +10,8 @@
 #include "operations/ticks.h"
 #include "schedule/calendar.h"
 #include "scheduler/scheduler.h"
+#include "store/commit.h"
 #include "store/flows.h"
-#include "store/ledger.h"
 #include "store/replicas.h"
 
 namespace cronwright::operations {
@@ -42,7 +42,7 @@ Status CloseBooks(store::Database& database, const std::string& name) {
   scheduler::Takeover takeover{.now = end, .serving_since = end};
   for (const store::Replica& replica : replicas) takeover.live_replicas.push_back(replica.id);
   scheduler::Scheduler scheduler(std::make_shared<Project>(), std::move(state), takeover);
-  return store::Commit(database, fence, scheduler.Advance(takeover.now).changes, {}, {}).status();
+  return store::Commit(database, {fence, scheduler.Advance(takeover.now).changes}).status();
 }
 
 StatusOr<std::map<std::string, Timetables>> DeployedTimetables(store::Database& database,

@@ -101,7 +101,8 @@ Outcome FlowRun::OutcomeOf(const Status& status) const {
 }
 
 Report FlowRun::TakeReport(std::optional<Outcome> outcome) {
-  return {launch_.id, reports_++, log_.Take(outcome.has_value()), std::move(outcome)};
+  return {launch_.id, launch_.owner, reports_++, log_.Take(outcome.has_value()),
+          std::move(outcome)};
 }
 
 io::Task<StatusOr<Value>> FlowRun::Evaluate(const expr::Program& program, const Frame& frame) {

@@ -81,7 +81,7 @@ void Runner::CheckLease() {
   for (const auto& [id, run] : runs_) run->Stop(RunStatus::kInterrupted, kLostStore);
 }
 
-std::vector<Report> Runner::TakeReports() {
+std::deque<Report> Runner::TakeReports() {
   const std::lock_guard lock(mutex_);
   return std::exchange(published_, {});
 }

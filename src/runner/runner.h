@@ -41,7 +41,7 @@ class Runner : public Executor {
   void Start(std::vector<Launch> launches) override;
   void Stop(RunId id, RunStatus status, std::string reason) override;
   void KeepRunningFor(Duration limit) override;
-  std::vector<Report> TakeReports() override;
+  std::deque<Report> TakeReports() override;
 
   /// Keeps the runner's thread awake until launches come or `limit` has passed, since waking it
   /// takes as long as a commit.
@@ -80,7 +80,7 @@ class Runner : public Executor {
   std::atomic<Steady::time_point> run_until_ = Steady::time_point::max();
   std::atomic<bool> expecting_ = false;
   std::mutex mutex_;
-  std::vector<Report> published_;
+  std::deque<Report> published_;
 
   std::thread thread_;
 };

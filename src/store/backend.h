@@ -60,7 +60,7 @@ class Backend {
   virtual std::optional<Lease> lease() const = 0;
   virtual bool IsPresent(ReplicaId /*replica*/) { return true; }
 
-  /// Makes this process present as `replica`, and lets others wake it.
+  /// Makes this process present as `replica`, and lets others wake it. Call it within a write.
   virtual Status Listen(io::SqlConnection& connection, ReplicaId replica) = 0;
   /// Readable when TakeWake may be true; -1 if there is none.
   virtual int wake_fd(io::SqlConnection& connection) = 0;

@@ -109,8 +109,9 @@ StatusOr<std::vector<Period>> SelectPeriods(Database& database, std::string_view
 }
 
 StatusOr<std::vector<StoredFlow>> ListFlows(Database& database, std::string_view project) {
-  return database.List(kSelectFlows + "WHERE f.project = $1 OR $1 = '' ORDER BY f.id", {project},
-                       ReadFlow);
+  return SelectFlows(database,
+                     project.empty() ? "'' = $1 ORDER BY f.id" : "f.project = $1 ORDER BY f.id",
+                     {project});
 }
 
 StatusOr<std::vector<StoredFlow>> FindFlows(Database& database, std::string_view name) {

@@ -5,12 +5,9 @@
 #include "base/instants.h"
 #include "store/flows.h"
 #include "store/records.h"
-#include "store/runs.h"
 
 namespace cronwright::store {
 namespace {
-
-Status FencedOff() { return absl::AbortedError("the project has a new leader or version"); }
 
 StatusOr<StoredProject> LockWithin(Database& database, const Fence& fence) {
   ASSIGN_OR_RETURN(auto project, LockProject(database, fence.project));
@@ -26,25 +23,6 @@ StatusOr<std::vector<Claim>> ListClaims(Database& database, std::string_view pro
       "UNION ALL SELECT r.entry_id, r.scheduled_at - 1, r.last_scheduled_at FROM flows f "
       "CROSS JOIN runs r WHERE r.flow_id = f.id AND r.last_scheduled_at > $2 AND f.project = $1",
       {project, after}, [](Row& row) { return Claim{row.Int(), {row.Instant(), row.Instant()}}; });
-}
-
-constexpr char kReplaceHealth[] =
-    "(flow_id) DO UPDATE SET last_success_tick = excluded.last_success_tick, "
-    "last_success_at = excluded.last_success_at, last_success_run = excluded.last_success_run, "
-    "last_failure_run = excluded.last_failure_run, failures = excluded.failures, "
-    "missed = excluded.missed, missed_at = excluded.missed_at, "
-    "missed_reason = excluded.missed_reason, dropped = excluded.dropped, alerted = "
-    "excluded.alerted";
-
-Status WriteHealth(Database& database, std::span<const StoredFlow* const> flows) {
-  Batch batch;
-  for (const StoredFlow* flow : flows) {
-    const FlowHealth& h = flow->health;
-    batch.Add({flow->id, h.last_success_tick, h.last_success_at, h.last_success_run,
-               h.last_failure_run, h.failures, h.missed, h.missed_at, h.missed_reason, h.dropped,
-               h.alerted});
-  }
-  return database.Insert("health", batch, kReplaceHealth).status();
 }
 
 // Cuts the stretches that reach from the past into the future.
@@ -111,9 +89,9 @@ StatusOr<std::optional<Time>> LatestAfter(Database& database, std::string_view p
                                           Time limit) {
   return database.Find(
       "SELECT accounted_through FROM projects WHERE name = $1 AND accounted_through > $2 "
-      "UNION ALL SELECT COALESCE(p.until, p.since) FROM periods p CROSS JOIN entries e "
-      "CROSS JOIN flows f WHERE COALESCE(p.until, p.since) > $2 AND e.id = p.entry_id "
-      "AND f.id = e.flow_id AND f.project = $1 "
+      "UNION ALL SELECT COALESCE(p.until, p.since) FROM flows f CROSS JOIN entries e "
+      "CROSS JOIN periods p WHERE COALESCE(p.until, p.since) > $2 AND p.entry_id = e.id "
+      "AND e.flow_id = f.id AND f.project = $1 "
       "UNION ALL SELECT since FROM pauses CROSS JOIN flows "
       "WHERE since > $2 AND id = flow_id AND project = $1 ORDER BY 1 DESC LIMIT 1",
       {project, limit}, &Row::Instant);
@@ -170,34 +148,11 @@ StatusOr<std::vector<Notice>> ReadNotices(Database& database, std::string_view p
                        });
 }
 
-StatusOr<std::vector<size_t>> Commit(Database& database, const Fence& fence,
-                                     const ProjectChanges& changes, std::span<const Report> reports,
-                                     std::span<const Notice> handled) {
-  std::vector<size_t> refused;
-  RETURN_IF_ERROR(database.Transaction([&]() -> Status {
-    ASSIGN_OR_RETURN(const int64_t held,
-                     database.Execute("UPDATE projects SET accounted_through = $3 "
-                                      "WHERE name = $1 AND epoch = $2",
-                                      {fence.project, fence.epoch, changes.accounted_through}));
-    if (held == 0) return FencedOff();
-    ASSIGN_OR_RETURN(refused, WriteRecords(database, changes.records));
-    for (size_t position : refused) {
-      // What follows from an end, such as a rerun, must not stand if the run ended otherwise.
-      if (changes.records[position]->finished_at) return absl::AbortedError("a run ended twice");
-    }
-    RETURN_IF_ERROR(WriteHealth(database, changes.flows));
-    RETURN_IF_ERROR(WriteLogs(database, reports));
-    if (changes.outage) {
-      RETURN_IF_ERROR(database.Run("INSERT INTO outages VALUES ($1, $2, $3)",
-                                   {fence.project, changes.outage->from, changes.outage->until}));
-    }
-    Batch notices;
-    for (const Notice& notice : handled)
-      notices.Add({fence.project, notice.record.id, notice.status});
-    return database.Run("DELETE FROM notices WHERE project = $1 AND run_id = $2 AND status = $3",
-                        notices);
-  }));
-  return refused;
+StatusOr<std::vector<std::string>> ProjectsWithNotices(Database& database) {
+  return database.List(
+      "SELECT name FROM projects WHERE "
+      "(SELECT run_id FROM notices WHERE project = name ORDER BY run_id LIMIT 1) IS NOT NULL",
+      {}, &Row::Text);
 }
 
 StatusOr<Duration> RewindIfAhead(Database& database, const Fence& fence, Time now) {

@@ -1,16 +1,14 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "model/executor.h"
 #include "model/project_state.h"
 #include "store/database.h"
 #include "store/projects.h"
 
-// What a project's leader reads and writes.
+// How a project's leader takes it up and follows it. What it decides goes through commit.h.
 namespace cronwright::store {
 
 /// The right to claim a project's ticks, for as long as its epoch stays this one.
@@ -18,6 +16,8 @@ struct Fence {
   std::string project;
   int64_t epoch = 0;
 };
+
+inline Status FencedOff() { return absl::AbortedError("the project has a new leader or version"); }
 
 /// Whether a call failed only because its fence no longer holds, or its view is out of date.
 inline bool IsFencedOff(const Status& status) { return absl::IsAborted(status); }
@@ -36,12 +36,8 @@ struct Notice {
 };
 StatusOr<std::vector<Notice>> ReadNotices(Database& database, std::string_view project);
 
-/// Writes the changes and the reports' logs, and deletes the notices that led to them, durably and
-/// all or not at all. Gives the positions in `changes.records` that were refused; those must not
-/// start.
-StatusOr<std::vector<size_t>> Commit(Database& database, const Fence& fence,
-                                     const ProjectChanges& changes, std::span<const Report> reports,
-                                     std::span<const Notice> handled);
+/// Those for which ReadNotices would give any.
+StatusOr<std::vector<std::string>> ProjectsWithNotices(Database& database);
 
 /// If the project was served or changed by a clock that was far ahead of `now`, makes that its
 /// present again, and gives by how much; otherwise zero. Ticks in the future that never ran lose

@@ -1,5 +1,7 @@
 #include "store/projects.h"
 
+#include <algorithm>
+
 namespace cronwright::store {
 namespace {
 
@@ -67,8 +69,15 @@ Status SetProblem(Database& database, std::string_view project, std::string_view
 }
 
 Status Revise(Database& database, std::string_view project) {
-  RETURN_IF_ERROR(database.Run(
-      "UPDATE projects SET revision = revision + 1 WHERE name = $1 OR $1 = ''", {project}));
+  std::vector names{std::string(project)};
+  if (project.empty()) {
+    ASSIGN_OR_RETURN(names, database.List("SELECT name FROM projects", {}, &Row::Text));
+    std::ranges::sort(names);
+  }
+  Batch rows;
+  for (const std::string& name : names) rows.Add({name});
+  RETURN_IF_ERROR(
+      database.Run("UPDATE projects SET revision = revision + 1 WHERE name = $1", rows));
   database.WakeServers();
   return OkStatus();
 }

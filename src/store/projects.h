@@ -40,7 +40,8 @@ struct Deployment {
 StatusOr<std::vector<StoredProject>> ListProjects(Database& database);
 StatusOr<std::optional<StoredProject>> FindProject(Database& database, std::string_view name);
 
-/// The same, and nobody else changes the project until the transaction ends.
+/// The same, and nobody else changes the project until the transaction ends. Lock several in the
+/// order of their names.
 StatusOr<std::optional<StoredProject>> LockProject(Database& database, std::string_view name);
 
 /// The versions that are kept, newest first.

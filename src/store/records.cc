@@ -96,7 +96,7 @@ StatusOr<std::vector<size_t>> WriteRecords(Database& database, std::span<Record*
     }
   }
 
-  ASSIGN_OR_RETURN(std::vector<size_t> refused, AddNew(database, records));
+  std::vector<size_t> refused;
   for (const Updates* updates : {&ended, &dequeued}) {
     ASSIGN_OR_RETURN(const auto changed, database.Execute(updates->statement, updates->batch));
     for (size_t i = 0; i < changed.size(); ++i) {
@@ -109,6 +109,8 @@ StatusOr<std::vector<size_t>> WriteRecords(Database& database, std::span<Record*
                               "(id) DO UPDATE SET count = excluded.count, "
                               "last_scheduled_at = excluded.last_scheduled_at")
                       .status());
+  ASSIGN_OR_RETURN(const std::vector<size_t> taken, AddNew(database, records));
+  refused.insert(refused.end(), taken.begin(), taken.end());
   return refused;
 }
 

@@ -62,6 +62,12 @@ StatusOr<std::vector<StopRequest>> ListStopRequests(Database& database, ReplicaI
       {replica}, [](Row& row) { return StopRequest{row.Int(), row.Text()}; });
 }
 
+StatusOr<std::vector<std::string>> ProjectsWithOffers(Database& database) {
+  return database.List(
+      "SELECT DISTINCT (SELECT project FROM flows WHERE id = flow_id) FROM runs WHERE replica = -1",
+      {}, &Row::Text);
+}
+
 StatusOr<std::vector<TakenRun>> TakeOffers(Database& database, std::string_view project,
                                            int64_t version, ReplicaId replica, int64_t limit) {
   const std::string select = fmt::format(
@@ -74,9 +80,6 @@ StatusOr<std::vector<TakenRun>> TakeOffers(Database& database, std::string_view 
       "AND (SELECT project FROM flows WHERE id = r.flow_id) = $1 ORDER BY r.id LIMIT $3 {}",
       kRecordColumns, database.backend().dialect().skip_locked);
   std::vector<TakenRun> taken;
-  ASSIGN_OR_RETURN(const auto any,
-                   database.Find("SELECT 1 FROM runs WHERE replica = -1 LIMIT 1", {}, &Row::Int));
-  if (!any) return taken;
   RETURN_IF_ERROR(database.Transaction([&]() -> Status {
     // The clock may have stepped back since the leader saw the instant come.
     const Time now = database.Now();
@@ -138,12 +141,14 @@ Status CloseAbandonedRuns(Database& database) {
       {RunStatus::kInterrupted, kServerWentAway, database.Now()});
 }
 
-Status WriteLogs(Database& database, std::span<const Report> reports) {
-  Batch batch;
+void AddLogs(std::span<const Report> reports, Batch& logs) {
   for (const Report& report : reports) {
-    if (!report.log.empty()) batch.Add({report.id, report.sequence, report.log});
+    if (!report.log.empty()) logs.Add({report.id, report.sequence, report.log});
   }
-  return database.Insert("logs", batch, "DO NOTHING").status();
+}
+
+Status WriteLogs(Database& database, const Batch& logs) {
+  return database.Insert("logs", logs, "DO NOTHING").status();
 }
 
 }  // namespace cronwright::store

@@ -27,6 +27,8 @@ struct StopRequest {
 /// What Cancel has asked of `replica`, for as long as those runs last.
 StatusOr<std::vector<StopRequest>> ListStopRequests(Database& database, ReplicaId replica);
 
+StatusOr<std::vector<std::string>> ProjectsWithOffers(Database& database);
+
 /// A run that this replica has just made its own, with what it needs to start it.
 struct TakenRun {
   Record record;
@@ -54,7 +56,8 @@ Status EndRuns(Database& database, std::string_view project, std::span<Record> e
 /// live replica is still finishing.
 Status CloseAbandonedRuns(Database& database);
 
-/// Writing a chunk again changes nothing.
-Status WriteLogs(Database& database, std::span<const Report> reports);
+/// Gathers the reports' logs, and writes them. Writing a chunk again changes nothing.
+void AddLogs(std::span<const Report> reports, Batch& logs);
+Status WriteLogs(Database& database, const Batch& logs);
 
 }  // namespace cronwright::store

@@ -39,6 +39,7 @@ CREATE TABLE flows (
   active BIGINT NOT NULL, deployed_at BIGINT NOT NULL, success_within BIGINT,
   retain_age BIGINT NOT NULL, retain_runs BIGINT NOT NULL, pruned_through BIGINT,
   UNIQUE (name, project));
+CREATE INDEX flows_by_project ON flows (project, id);
 CREATE TABLE health (
   flow_id {key}, last_success_tick BIGINT, last_success_at BIGINT, last_success_run BIGINT,
   last_failure_run BIGINT, failures BIGINT, missed BIGINT, missed_at BIGINT, missed_reason TEXT,

@@ -37,7 +37,7 @@ namespace fs = std::filesystem;
 constexpr char kNewFileSetup[] = "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;";
 // EXTRA is FULL in WAL mode, and also makes commits durable in a restored file that is not.
 constexpr char kConnectionSetup[] =
-    "PRAGMA synchronous = EXTRA; PRAGMA journal_size_limit = 16777216; PRAGMA cache_size = -4096;";
+    "PRAGMA synchronous = EXTRA; PRAGMA journal_size_limit = 16777216;";
 
 Status CreatePrivately(const fs::path& path) {
   RETURN_IF_ERROR(MakePrivateFolder(path.parent_path()));
@@ -80,14 +80,15 @@ class SqliteBackend : public Backend {
 
   Status Listen(io::SqlConnection& /*connection*/, ReplicaId replica) override {
     StopListening();
-    LengthenLog();
     if (mkdir(servers_.c_str(), 0700) != 0 && errno != EEXIST) {
       return ErrnoFailure("cannot create " + servers_);
     }
     own_socket_ = std::to_string(replica);
     unlink((servers_ / fs::path(own_socket_)).c_str());
     socket_ = OpenSocket(own_socket_, bind);
-    return socket_ ? OkStatus() : ErrnoFailure("cannot make a socket in " + servers_);
+    if (!socket_) return ErrnoFailure("cannot make a socket in " + servers_);
+    LengthenLog();
+    return OkStatus();
   }
 
   int wake_fd(io::SqlConnection& /*connection*/) override { return socket_.get(); }
@@ -125,8 +126,8 @@ class SqliteBackend : public Backend {
   }
 
   // A sync takes half as long again when it makes the file longer, so the write-ahead log gets the
-  // size at once at which SQLite starts it over. Zeros after the last frame mean nothing. Call it
-  // with the write lock held.
+  // size at once at which SQLite starts it over. Zeros after the last frame mean nothing. It needs
+  // the write lock.
   void LengthenLog() const {
     constexpr off_t kCheckpointSize = 4 << 20;
     static constexpr char kZeros[4096] = {};

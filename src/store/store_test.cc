@@ -1,20 +1,23 @@
 // The contract that both databases keep. It runs on PostgreSQL too when CRONWRIGHT_TEST_POSTGRES
 // names a database, whose store it wipes; tests/test_stores.py does that.
 
+#include <array>
 #include <cstdlib>
 #include <filesystem>
+#include <thread>
 
+#include <absl/time/clock.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include "base/digest.h"
 #include "base/instants.h"
 #include "schedule/calendar.h"
+#include "store/commit.h"
 #include "store/copy.h"
 #include "store/deploy.h"
 #include "store/flows.h"
 #include "store/history.h"
-#include "store/ledger.h"
 #include "store/pruner.h"
 #include "store/replicas.h"
 #include "store/runs.h"
@@ -67,10 +70,9 @@ class StoreTest : public testing::TestWithParam<std::string> {
   }
 
   StatusOr<std::vector<size_t>> Write(std::vector<Record*> records, int through = 0) {
-    return Commit(
-        *database_, fence_,
-        {.records = std::move(records), .accounted_through = start_ + absl::Seconds(through)}, {},
-        {});
+    const ProjectChanges changes{.records = std::move(records),
+                                 .accounted_through = start_ + absl::Seconds(through)};
+    return Commit(*database_, {fence_, changes});
   }
 
   std::vector<RunId> Ids(const RunFilter& filter) {
@@ -97,6 +99,28 @@ TEST_P(StoreTest, RefusesASecondClaimAndTakesTheRest) {
   EXPECT_THAT(Write({&first}).value(), IsEmpty());
   EXPECT_THAT(Write({&other, &again, &retry}).value(), ElementsAre(1));
   EXPECT_THAT(Ids({}), ElementsAre(retry.id, other.id, first.id));
+}
+
+TEST_P(StoreTest, FindsEachSecondClaimAmongMany) {
+  Record early = Tick(7), late = Tick(98);
+  ASSERT_OK(Write({&early, &late}).status());
+  std::vector<Record> ticks(100);
+  std::vector<Record*> all(ticks.size());
+  for (int i = 0; i < 100; ++i) all[i] = &(ticks[i] = Tick(i == 40 ? 39 : i));
+  EXPECT_THAT(Write(all).value(), ElementsAre(7, 40, 98));
+  EXPECT_EQ(Ids({}).size(), 99);
+}
+
+TEST_P(StoreTest, EachSubmissionOfACommitHasItsOwnVerdict) {
+  Record first = Tick(1), deposed = Tick(2), fresh = Tick(3), again = Tick(1);
+  const ProjectChanges changes[] = {{{&first}}, {{&deposed}}, {{&fresh, &again}}};
+  const Fence old = std::exchange(fence_, LeadAs(2));
+  const Submission submissions[] = {{fence_, changes[0]}, {old, changes[1]}, {fence_, changes[2]}};
+  const std::vector<Verdict> verdicts = Commit(*database_, submissions).value();
+  EXPECT_THAT(verdicts[0].value(), IsEmpty());
+  EXPECT_TRUE(IsFencedOff(verdicts[1].status()));
+  EXPECT_THAT(verdicts[2].value(), ElementsAre(1));
+  EXPECT_THAT(Ids({}), ElementsAre(fresh.id, first.id));
 }
 
 TEST_P(StoreTest, ADeposedLeaderWritesNothing) {
@@ -160,7 +184,9 @@ TEST_P(StoreTest, ACancelledRecordCannotStart) {
   EXPECT_THAT(Write({&queued}).value(), ElementsAre(0));
   const std::vector<Notice> notices = ReadNotices(*database_, "p").value();
   EXPECT_EQ(notices.size(), 2);
-  ASSERT_OK(Commit(*database_, fence_, {}, {}, notices).status());
+  EXPECT_THAT(ProjectsWithNotices(*database_).value(), ElementsAre("p"));
+  ASSERT_OK(Commit(*database_, {fence_, {}, {}, notices}).status());
+  EXPECT_THAT(ProjectsWithNotices(*database_).value(), IsEmpty());
   EXPECT_THAT(ReadNotices(*database_, "p").value(), IsEmpty());
 }
 
@@ -218,7 +244,9 @@ TEST_P(StoreTest, PrunesByCountAndBySizeWithTheLogs) {
   ASSERT_OK(Write(pointers, 1200).status());
   Report report{.id = records[1190].id};
   AppendLogEntry({.text = std::string(50'000, 'x')}, report.log);
-  ASSERT_OK(WriteLogs(*database_, {&report, 1}));
+  Batch logs;
+  AddLogs({&report, 1}, logs);
+  ASSERT_OK(WriteLogs(*database_, logs));
   for (Pruner pruner(*database_); pruner.Work().value();) continue;
   EXPECT_EQ(Ids({}).size(), 101);
   EXPECT_EQ(ListFlows(*database_, "p").value().at(0).pruned_through, records[1099].scheduled_at);
@@ -259,6 +287,32 @@ TEST_P(StoreTest, ValuesExpireAndTakeAnyKey) {
   EXPECT_EQ(ReadValue(*database_, {"q", key.store, key.key}).value(), std::nullopt);
   ASSERT_OK(WriteValue(*database_, key, "2", absl::Seconds(-1)));
   EXPECT_EQ(ReadValue(*database_, key).value(), std::nullopt);
+}
+
+TEST_P(StoreTest, AValueThatIsRefusedFailsNoOtherWriter) {
+  ASSERT_OK(database_->Run("CREATE UNIQUE INDEX refusing ON stored_values (json)"));
+  ASSERT_OK(WriteValue(*database_, {"p", "s", "first"}, "3", std::nullopt));
+  DurableValues values(address_);
+  std::array<Status, 16> results;
+  {
+    std::vector<std::jthread> writers;
+    // They queue up behind this lock, and so share a commit.
+    ASSERT_OK(database_->Transaction([&] {
+      const Status locked = WriteValue(*database_, {"p", "s", "0"}, "-1", std::nullopt);
+      for (size_t i = 0; i < results.size(); ++i) {
+        writers.emplace_back([&, i, text = std::to_string(i)] {
+          results[i] = values.Write({"p", "s", text}, text, std::nullopt);
+        });
+        absl::SleepFor(absl::Milliseconds(2));
+      }
+      return locked;
+    }));
+  }
+  for (size_t i = 0; i < results.size(); ++i) {
+    const std::string text = std::to_string(i);
+    EXPECT_EQ(results[i].ok(), i != 3) << i;
+    EXPECT_EQ(values.Read({"p", "s", text}).value(), i != 3 ? std::optional(text) : std::nullopt);
+  }
 }
 
 TEST_P(StoreTest, CopiesWholeAndOnlyIntoANewStore) {

@@ -3,6 +3,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -39,11 +40,22 @@ class DurableValues : public ValueStore {
                std::optional<Duration> time_to_live) override;
 
  private:
+  struct PendingWrite {
+    const ValueKey& key;
+    const std::optional<std::string>& json;
+    std::optional<Duration> time_to_live;
+    bool is_written = false;
+  };
+
   Status Open(Database::Mode mode);
+  Status WriteTogether(std::span<PendingWrite* const> writes);
 
   const std::string address_;
   std::mutex mutex_;
   std::unique_ptr<Database> database_;
+  /// Writers queue here, and whoever gets the connection next commits for them all.
+  std::mutex queue_mutex_;
+  std::vector<PendingWrite*> queue_;
 };
 
 }  // namespace cronwright::store

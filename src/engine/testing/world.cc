@@ -32,7 +32,9 @@ Process::Process(World& world, std::string name)
             .load_secrets = [](const std::string&) { return std::make_shared<const Secrets>(); },
             .tell = [](std::string_view) {},
             .await = [&world](Time time) { world.Await(time); }},
-      store::Replica{.name = std::move(name), .since = world.now()}, /*first_batch=*/1);
+      store::Replica{.name = std::move(name), .since = world.now()},
+      // Small enough that a crash can fall between two batches, yet two projects can share one.
+      /*first_batch=*/1 + world.processes_.size() % 2);
 }
 
 void Process::Start(std::vector<Launch> launches) {
@@ -40,12 +42,14 @@ void Process::Start(std::vector<Launch> launches) {
   for (const Launch& launch : launches) {
     // As in the runner, no block starts once the lease has run out.
     if (world_.elapsed() >= run_until_) {
-      reports_.push_back(
-          {.id = launch.id, .outcome = Outcome{RunStatus::kInterrupted, "lost the store"}});
+      reports_.push_back({.id = launch.id,
+                          .owner = launch.owner,
+                          .outcome = Outcome{RunStatus::kInterrupted, "lost the store"}});
       continue;
     }
     Witnessed& run =
         world_.witnessed.emplace_back(Witnessed{.id = launch.id,
+                                                .owner = launch.owner,
                                                 .flow = launch.flow->name,
                                                 .entry = launch.entry ? launch.entry->key : "",
                                                 .kind = launch.kind,
@@ -67,8 +71,10 @@ void Process::End(RunId id, RunStatus status, std::string reason, Duration at) {
   run.status = status;
   std::string log;
   AppendLogEntry({.text = "output of " + run.flow}, log);
-  reports_.push_back(
-      {.id = id, .log = log, .outcome = Outcome{status, std::move(reason), "", at - run.began}});
+  reports_.push_back({.id = id,
+                      .owner = run.owner,
+                      .log = log,
+                      .outcome = Outcome{status, std::move(reason), "", at - run.began}});
 }
 
 void Process::Stop(RunId id, RunStatus status, std::string reason) {
@@ -82,7 +88,7 @@ void Process::KeepRunningFor(Duration limit) {
   run_until_ = world_.elapsed() + limit;
 }
 
-std::vector<Report> Process::TakeReports() {
+std::deque<Report> Process::TakeReports() {
   for (const auto& [id, planned] : decltype(running_)(running_)) {
     const auto& [run, ends_at] = planned;
     if (ends_at <= std::min(world_.elapsed(), run_until_)) {

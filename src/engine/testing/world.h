@@ -18,6 +18,7 @@ class World;
 /// A run as the world saw it, whatever the store says.
 struct Witnessed {
   RunId id = 0;
+  int owner = 0;
   std::string flow;
   std::string entry;
   RunKind kind = RunKind::kTick;
@@ -43,7 +44,7 @@ class Process : public Executor {
   void Start(std::vector<Launch> launches) override;
   void Stop(RunId id, RunStatus status, std::string reason) override;
   void KeepRunningFor(Duration limit) override;
-  std::vector<Report> TakeReports() override;
+  std::deque<Report> TakeReports() override;
 
   /// Its runs end with it, and it says nothing more.
   void Crash();
@@ -66,7 +67,7 @@ class Process : public Executor {
   std::unique_ptr<Engine> engine_;
   /// Each with the time at which it will end.
   std::map<RunId, std::pair<Witnessed*, Duration>> running_;
-  std::vector<Report> reports_;
+  std::deque<Report> reports_;
   Duration run_until_ = absl::InfiniteDuration();
   Duration next_step_;
   /// Whether that is the last moment before a tick.
@@ -89,7 +90,7 @@ class World {
   Process& Boot();
   void Run(Duration duration);
   void StepClock(Duration by) { offset_ += by; }
-  /// Loads `yaml` as the project "p".
+  /// Loads `yaml` as the project "p", unless it names another.
   void Deploy(const std::string& yaml);
 
   Time now() const { return start_ + elapsed_ + offset_; }

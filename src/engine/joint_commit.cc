@@ -1,0 +1,56 @@
+#include "engine/joint_commit.h"
+
+#include <algorithm>
+
+#include <absl/cleanup/cleanup.h>
+
+namespace cronwright::engine {
+
+Status JointCommit::Add(ServedProject& project, size_t max_ticks, Time not_before) {
+  ASSIGN_OR_RETURN(auto proposal, project.Propose(max_ticks, not_before));
+  if (!proposal) return OkStatus();
+  size_ += proposal->decisions.jobs.size();
+  decided_for_ = std::max(decided_for_, proposal->now);
+  is_ahead_ |= proposal->now == not_before;
+  proposals_.emplace_back(&project, *std::move(proposal));
+  return OkStatus();
+}
+
+Status JointCommit::Commit() {
+  if (proposals_.empty()) return OkStatus();
+  const absl::Cleanup abandon_the_rest = [this] { Abandon(); };
+  std::vector<store::Submission> submissions;
+  submissions.reserve(proposals_.size());
+  for (const auto& [project, proposal] : proposals_)
+    submissions.push_back(project->SubmissionOf(proposal));
+
+  std::vector<store::Verdict> verdicts;
+  RETURN_IF_ERROR(database_.Transaction([&]() -> Status {
+    ASSIGN_OR_RETURN(verdicts, store::Commit(database_, submissions));
+    if (is_ahead_) hooks_.await(decided_for_);
+    return database_.Now() < decided_for_ ? ClockSetBack() : OkStatus();
+  }));
+
+  // What is on record as running must start, whatever becomes of the other projects.
+  Status worst;
+  bool has_offers = false;
+  auto verdict = verdicts.begin();
+  for (const auto& [project, proposal] : std::exchange(proposals_, {})) {
+    has_offers |= proposal.has_offers;
+    const Status status = project->CarryOut(proposal, *verdict++);
+    if (status.ok()) continue;
+    project->ForgetSchedule();
+    if (worst.ok() || store::IsFencedOff(worst)) worst = status;
+  }
+  if (has_offers) database_.WakeServers();
+  return worst;
+}
+
+void JointCommit::Abandon() {
+  for (const auto& [project, proposal] : std::exchange(proposals_, {})) project->ForgetSchedule();
+  size_ = 0;
+  decided_for_ = absl::InfinitePast();
+  is_ahead_ = false;
+}
+
+}  // namespace cronwright::engine

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "engine/served_project.h"
+
+namespace cronwright::engine {
+
+/// Gathers the decisions of several projects into one transaction, so that a thousand small
+/// projects cost no more syncs than one large one.
+class JointCommit {
+ public:
+  JointCommit(store::Database& database, const Hooks& hooks) : database_(database), hooks_(hooks) {}
+  JointCommit(const JointCommit&) = delete;
+  /// Projects whose decisions were not committed forget their schedules.
+  ~JointCommit() { Abandon(); }
+
+  /// Has the project decide. Add projects in the order of their names, which is the order in which
+  /// all writers lock them.
+  Status Add(ServedProject& project, size_t max_ticks, Time not_before = absl::InfinitePast());
+
+  /// How many records it would write.
+  size_t size() const { return size_; }
+
+  /// Commits no sooner than the time of any decision, and then starts and stops runs. A project
+  /// that fails or is fenced off forgets its schedule. Afterwards it is empty.
+  Status Commit();
+
+ private:
+  void Abandon();
+
+  store::Database& database_;
+  const Hooks& hooks_;
+  std::vector<std::pair<ServedProject*, ServedProject::Proposal>> proposals_;
+  size_t size_ = 0;
+  Time decided_for_ = absl::InfinitePast();
+  bool is_ahead_ = false;
+};
+
+}  // namespace cronwright::engine
