@@ -265,11 +265,17 @@ Status Engine::Sync(bool on_the_beat) {
   }
   ASSIGN_OR_RETURN(const Names with_notices, AsSet(store::ProjectsWithNotices(database_)));
   ASSIGN_OR_RETURN(const Names with_offers, AsSet(store::ProjectsWithOffers(database_)));
+  const auto lease = database_.backend().lease();
+  // Taking up a thousand projects takes longer than a lease lasts, so it is done in turns.
+  const Time turn_ends = lease ? database_.Now() + lease->heartbeat : absl::InfiniteFuture();
   for (const store::StoredProject& one : stored) {
     if (!self_.Serves(one.name) && !projects_.contains(one.name)) continue;
     ServedProject& project = ProjectNamed(one.name);
     const int64_t version = project.version().version();
-    RETURN_IF_ERROR(Guard(project, project.Sync(one, replicas, with_notices.contains(one.name))));
+    const ServedProject::Occasion occasion{.has_notices = with_notices.contains(one.name),
+                                           .has_time_to_lead = database_.Now() <= turn_ends};
+    RETURN_IF_ERROR(Guard(project, project.Sync(one, replicas, occasion)));
+    sync_wanted_ |= !occasion.has_time_to_lead && project.standing_by();
     if (version != project.version().version()) pruner_.Restart();
     // The leader only takes back what nobody else has wanted.
     if (with_offers.contains(one.name) && (on_the_beat || !project.leading())) {

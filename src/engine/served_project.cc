@@ -26,7 +26,7 @@ ServedProject::ServedProject(std::string name, int number, const Host& host)
     : name_(std::move(name)), number_(number), host_(host), version_(host.database, host.hooks) {}
 
 Status ServedProject::Sync(const store::StoredProject& stored, std::span<const Replica> replicas,
-                           bool has_notices) {
+                           Occasion occasion) {
   // Notices in hand were never committed, and a scheduler must not observe them twice.
   if (stored.epoch != fence_.epoch || !notices_.empty()) ForgetSchedule();
   ready_ = false;
@@ -46,7 +46,7 @@ Status ServedProject::Sync(const store::StoredProject& stored, std::span<const R
     }
     revision_ = stored.revision;
   }
-  const bool takes_over = !scheduler_ && MayLead(stored, replicas);
+  const bool takes_over = !scheduler_ && occasion.has_time_to_lead && MayLead(stored, replicas);
   if (takes_over) RETURN_IF_ERROR(Lead(stored));
   if (!scheduler_) return OkStatus();
 
@@ -56,7 +56,7 @@ Status ServedProject::Sync(const store::StoredProject& stored, std::span<const R
   sharers_ = 1 + std::ranges::count_if(replicas, [&](const Replica& replica) {
                return shares && replica.id != host_.self.id && replica.WouldRun(name_);
              });
-  return has_notices || takes_over ? ReadNotices() : OkStatus();
+  return occasion.has_notices || takes_over ? ReadNotices() : OkStatus();
 }
 
 bool ServedProject::MayLead(const store::StoredProject& stored,

@@ -31,6 +31,11 @@ class ServedProject {
     const store::Replica& self;
   };
 
+  struct Occasion {
+    bool has_notices = false;
+    bool has_time_to_lead = true;
+  };
+
   /// Decisions that await their commit.
   struct Proposal {
     scheduler::Decisions decisions;
@@ -45,7 +50,7 @@ class ServedProject {
 
   /// Catches up with what others have done to the project, and leads it if nobody else does.
   Status Sync(const store::StoredProject& stored, std::span<const store::Replica> replicas,
-              bool has_notices);
+              Occasion occasion);
 
   /// Takes in some of what has ended, and decides on what is due by now or by `not_before`. Either
   /// commit the proposal and carry it out, or forget the schedule.
