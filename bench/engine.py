@@ -13,17 +13,18 @@ import subprocess
 import sys
 import tempfile
 import time
-from datetime import datetime
 from pathlib import Path
 
-from rig import (BINARY, BUILD, Sink, cpu_seconds, cronwright, instant, peak_mb, postgres, records,
-                 report, running, sleep_until)
+from rig import (BINARY, BUILD, Sink, cpu_seconds, cronwright, crowd_milliseconds, instant, peak_mb,
+                 postgres, ready_server, records, report, running, sleep_until)
+
+ZONES = ["UTC", "Europe/Berlin", "America/New_York", "Asia/Kolkata", "Australia/Sydney"]
 
 
 def race(name: str, folder: Path, flows: int, period: int, ticks: int,
-         database: str = "") -> None:
+         database: str = "", engines: tuple[str, ...] = ("cronwright", "robfig")) -> None:
     """Schedules fall due together, and each run POSTs to the sink; first ours, then the peer."""
-    for engine in ("cronwright", "robfig"):
+    for engine in engines:
         sink, store = Sink(), database or folder / f"{flows}.db"
         first = math.ceil(time.time() + 2 + flows / 10_000)
         last = first + (ticks - 1) * period
@@ -47,12 +48,14 @@ def crowd(folder: Path) -> None:
 
 
 def single(folder: Path) -> None:
-    race("single", folder, 1, 1, 15)
+    race("single", folder, 1, 1, 31)
 
 
 def sustained(folder: Path) -> None:
-    for flows in (30_000, 60_000):
-        race("sustained", folder, flows, 1, 10)
+    """Each rate of the peer's beside twice that rate of ours."""
+    for rate in (20_000, 25_000, 30_000):
+        race("sustained", folder, 2 * rate, 1, 10, engines=("cronwright",))
+        race("sustained", folder, rate, 1, 10, engines=("robfig",))
 
 
 def commands(folder: Path) -> None:
@@ -68,24 +71,17 @@ def commands(folder: Path) -> None:
         for tick in range(first, first + 15, 3):
             sleep_until(tick + 1.5)
             floors.append(float(subprocess.check_output([BUILD / "spawn_loop"])))
-    took: dict[str, float] = {}
-    for record in records(folder / "state.db"):
-        assert record["status"] == "succeeded", record
-        late = (datetime.fromisoformat(record["finishedAt"])
-                - datetime.fromisoformat(record["scheduledAt"])).total_seconds()
-        took[record["scheduledAt"]] = max(late, took.get(record["scheduledAt"], 0))
-    report("commands", ms=round(statistics.median(took.values()) * 1000),
+    report("commands", ms=crowd_milliseconds(folder / "state.db"),
            spawn_loop_ms=round(statistics.median(floors)))
 
 
 def mixed_flows(count: int, note: str = "") -> str:
     """Schedules in several zones, none of which is due this month."""
-    zones = ["UTC", "Europe/Berlin", "America/New_York", "Asia/Kolkata", "Australia/Sydney"]
     month = (time.gmtime().tm_mon + 5) % 12 + 1
     return f"# {note}\nflows:\n" + "".join(f"""
   - name: f{number}
     schedule: "{number % 60} {number % 23} {number % 28 + 1} {month} *"
-    timezone: {zones[number % len(zones)]}
+    timezone: {ZONES[number % len(ZONES)]}
     process: [{{type: log, message: '"job {number} for " + string(event.fireAt)'}}]"""
                                            for number in range(count))
 
@@ -93,20 +89,19 @@ def mixed_flows(count: int, note: str = "") -> str:
 def scale(folder: Path) -> None:
     """From the start of `serve` on a new store until the last flow's ticks are being watched."""
     for flows in (10_000, 100_000):
-        path, store = folder / f"p{flows}.yaml", folder / f"{flows}.db"
+        path = folder / f"p{flows}.yaml"
         path.write_text(mixed_flows(flows))
-        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as ready:
-            ready.bind(str(folder / f"{flows}.socket"))
-            start = time.perf_counter()
-            with running("env", f"NOTIFY_SOCKET={ready.getsockname()}", BINARY, "serve", path,
-                         "--store", store, "--listen", "off") as process:
-                ready.recv(100)
-                took = time.perf_counter() - start
-                time.sleep(5)
-                before = cpu_seconds(process)
-                time.sleep(30)
-                report("scale", flows=flows, ready_s=round(took, 2), peak_mb=peak_mb(process),
-                       idle_cpu_percent=round((cpu_seconds(process) - before) / 30 * 100, 3))
+        times = []
+        for start in range(3):
+            with ready_server(path, "--store", folder / f"{flows}-{start}.db") as (process, took):
+                times.append(took)
+        with ready_server(path, "--store", folder / f"{flows}.db") as (process, _):
+            time.sleep(5)
+            before = cpu_seconds(process)
+            time.sleep(30)
+            report("scale", flows=flows, ready_s=round(statistics.median(times), 2),
+                   peak_mb=peak_mb(process),
+                   idle_cpu_percent=round((cpu_seconds(process) - before) / 30 * 100, 3))
 
 
 def punctual(folder: Path) -> None:

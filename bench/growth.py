@@ -2,12 +2,14 @@
 
     python3 bench/growth.py
 """
+import math
 import tempfile
 import time
 from pathlib import Path
 
-from engine import mixed_flows
-from rig import BINARY, cronwright, milliseconds, postgres, report, running
+from engine import ZONES, mixed_flows
+from rig import (BINARY, cronwright, crowd_milliseconds, instant, milliseconds, postgres,
+                 ready_server, report, running, sleep_until)
 
 ROWS = """{type: set-payload, value: 'lists.range(SIZE).map(i,
             {"id": i, "name": "customer " + string(i), "total": i * 1.5, "city": "Zürich"})'}"""
@@ -25,6 +27,34 @@ FLOWS = {
         {{type: spreadsheet-read, path: '"a.{kind}"'}}""") for kind in ("csv", "xlsx")},
     "lines of a command's output": (100_000, "run: seq SIZE"),
 }
+
+# How many flows share a project, and what each of them does.
+CROWDS = {
+    "flows of one project": (10_000, "type: log"),
+    "flows, ten to a project": (10, "type: log"),
+    "flows of ten blocks": (10_000, ", ".join(
+        ["{type: set-variable, settings: {name: v, value: string(event.fireAt) + eventID}}"] * 10)),
+    "flows that each store a value": (10_000, "{type: object-write, key: eventID, value: now}"),
+}
+
+
+def crowds(folder: Path) -> None:
+    """Flows in several zones fall due at once; timed until the last has ended."""
+    for name, (per_project, blocks) in CROWDS.items():
+        times = {}
+        for count in (1000, 10_000):
+            home = Path(tempfile.mkdtemp(dir=folder))
+            first = math.ceil((time.time() + 2) / 2) * 2
+            flows = [f"  - {{name: f{number}, schedule: '*/2 * * * * *', process: [{blocks}], "
+                     f"startAt: '{instant(first)}', timezone: {ZONES[number % len(ZONES)]}}}\n"
+                     for number in range(count)]
+            for start in range(0, count, per_project):
+                (home / f"p{start}.yaml").write_text(
+                    "flows:\n" + "".join(flows[start:start + per_project]))
+            with ready_server(*home.glob("*.yaml"), "--store", home / "state.db"):
+                sleep_until(first + 5.9)
+            times[f"ms_for_{count}"] = crowd_milliseconds(home / "state.db")
+        report(name, **times)
 
 
 def features(folder: Path) -> None:
@@ -56,6 +86,7 @@ def commands(folder: Path, store: str, kind: str) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch, postgres() as url:
+        crowds(Path(scratch))
         features(Path(scratch))
         commands(Path(scratch), f"{scratch}/state.db", "SQLite")
         commands(Path(scratch), url, "PostgreSQL")

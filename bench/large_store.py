@@ -5,17 +5,16 @@
 It fails if the program has a command that it does not time. A word in capitals stands for a value
 that differs from round to round.
 """
-import os
+import contextlib
 import re
 import secrets
 import shlex
-import socket
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from rig import BINARY, cronwright, milliseconds, report
+from rig import BINARY, cronwright, milliseconds, ready_server, report
 from stores import Store, Timings, each_store, hourly_flows
 
 ROUNDS = 3
@@ -57,18 +56,9 @@ def time_round(store: Store, number: int, scratch: Path, timings: Timings) -> No
             values[kept] = done.stdout.decode().strip()
 
 
-def time_serve(store: Store, scratch: Path, timings: Timings) -> None:
-    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
-        manager.bind(str(scratch / "notify"))
-        manager.settimeout(60)
-        with subprocess.Popen([BINARY, "serve", "--listen", "off", "--store", store.address],
-                              env=os.environ | {"NOTIFY_SOCKET": manager.getsockname()},
-                              stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
-            try:
-                with timings.of("serve (until ready)", store):
-                    manager.recv(100)
-            finally:
-                server.terminate()
+def time_serve(store: Store, timings: Timings) -> None:
+    with contextlib.ExitStack() as stop, timings.of("serve (until ready)", store):
+        stop.enter_context(ready_server("--store", store.address))
 
 
 def untimed(timings: Timings) -> list[str]:
@@ -85,7 +75,7 @@ def main(folder: Path) -> None:
         with tempfile.TemporaryDirectory(dir=folder.resolve()) as scratch:
             for number in range(ROUNDS):
                 time_round(store, number, Path(scratch), timings)
-            time_serve(store, Path(scratch), timings)
+            time_serve(store, timings)
             with timings.of("store copy NEW", store):
                 store.command("store", "copy", Path(scratch) / "copy.db")
     timings.print()

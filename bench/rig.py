@@ -3,11 +3,14 @@ import contextlib
 import importlib
 import json
 import re
+import socket
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +43,17 @@ def records(store: str | Path, *arguments: str) -> list[dict[str, Any]]:
     return [json.loads(line) for line in lines]
 
 
+def crowd_milliseconds(store: str | Path) -> int:
+    """The median time from an instant to the end of the last run that was due then."""
+    took: dict[str, float] = {}
+    for record in records(store):
+        assert record["status"] == "succeeded", record
+        late = (datetime.fromisoformat(record["finishedAt"])
+                - datetime.fromisoformat(record["scheduledAt"])).total_seconds()
+        took[record["scheduledAt"]] = max(late, took.get(record["scheduledAt"], 0))
+    return round(statistics.median(took.values()) * 1000)
+
+
 @contextlib.contextmanager
 def running(*command: str | Path | int) -> Iterator[subprocess.Popen[bytes]]:
     with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL,
@@ -48,6 +62,20 @@ def running(*command: str | Path | int) -> Iterator[subprocess.Popen[bytes]]:
             yield process
         finally:
             process.terminate()
+
+
+@contextlib.contextmanager
+def ready_server(*arguments: str | Path) -> Iterator[tuple[subprocess.Popen[bytes], float]]:
+    """`serve` once it watches every flow's ticks, and the seconds that it took to get there."""
+    with tempfile.TemporaryDirectory() as folder, \
+            socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
+        manager.bind(f"{folder}/notify")
+        manager.settimeout(60)
+        start = time.perf_counter()
+        with running("env", f"NOTIFY_SOCKET={folder}/notify", BINARY, "serve", *arguments,
+                     "--listen", "off") as process:
+            manager.recv(100)
+            yield process, time.perf_counter() - start
 
 
 @contextlib.contextmanager
