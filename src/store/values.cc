@@ -59,29 +59,33 @@ StatusOr<std::optional<std::string>> DurableValues::Read(const ValueKey& key) {
 Status DurableValues::Write(const ValueKey& key, const std::optional<std::string>& json,
                             std::optional<Duration> time_to_live) {
   PendingWrite own{key, json, time_to_live};
-  std::unique_lock queue_lock(queue_mutex_);
+  std::unique_lock lock(queue_mutex_);
   queue_.push_back(&own);
-  queue_lock.unlock();
-
-  const std::lock_guard lock(mutex_);
-  if (own.is_written) return OkStatus();
-  queue_lock.lock();
-  const std::vector<PendingWrite*> group = std::exchange(queue_, {});
-  queue_lock.unlock();
+  commit_over_.wait(lock, [&] { return own.is_written.has_value() || !is_committing_; });
+  if (!own.is_written.has_value()) {
+    const std::vector<PendingWrite*> group = std::exchange(queue_, {});
+    is_committing_ = true;
+    lock.unlock();
+    const Status status = WriteTogether(group);
+    lock.lock();
+    for (PendingWrite* write : group) write->is_written = status.ok();
+    is_committing_ = false;
+    commit_over_.notify_all();
+    if (group.size() == 1) return status;
+  }
+  lock.unlock();
   // If a group fails, each of its writers finds out alone whether it was the cause.
-  if (group.size() > 1) WriteTogether(group).IgnoreError();
-  return own.is_written ? OkStatus() : WriteTogether(std::array{&own});
+  return *own.is_written ? OkStatus() : WriteTogether(std::array{&own});
 }
 
 Status DurableValues::WriteTogether(std::span<PendingWrite* const> writes) {
+  const std::lock_guard lock(mutex_);
   RETURN_IF_ERROR(Open(Database::Mode::kCreate));
-  RETURN_IF_ERROR(database_->Transaction([&]() -> Status {
+  return database_->Transaction([&]() -> Status {
     for (const PendingWrite* write : writes)
       RETURN_IF_ERROR(WriteValue(*database_, write->key, write->json, write->time_to_live));
     return OkStatus();
-  }));
-  for (PendingWrite* write : writes) write->is_written = true;
-  return OkStatus();
+  });
 }
 
 }  // namespace cronwright::store

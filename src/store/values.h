@@ -1,5 +1,6 @@
 #pragma once
 
+#include <condition_variable>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -44,7 +45,8 @@ class DurableValues : public ValueStore {
     const ValueKey& key;
     const std::optional<std::string>& json;
     std::optional<Duration> time_to_live;
-    bool is_written = false;
+    /// Set once the commit that it shared is over.
+    std::optional<bool> is_written;
   };
 
   Status Open(Database::Mode mode);
@@ -53,8 +55,10 @@ class DurableValues : public ValueStore {
   const std::string address_;
   std::mutex mutex_;
   std::unique_ptr<Database> database_;
-  /// Writers queue here, and whoever gets the connection next commits for them all.
+  /// Writers queue here while a commit is under way, and one of them then commits for all.
   std::mutex queue_mutex_;
+  std::condition_variable commit_over_;
+  bool is_committing_ = false;
   std::vector<PendingWrite*> queue_;
 };
 
