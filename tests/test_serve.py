@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from ledger import check_accounts, firings, probes
-from program import ROOT, SANITIZED, is_alive, seconds, wait_until
+from program import ROOT, SANITIZED, instant, is_alive, seconds, wait_until
 
 SLEEPER = """
   - {name: slow, schedule: "* * * * * *", overlap: skip, run: 'echo $$ >> pids; exec sleep 600'}
@@ -86,6 +86,24 @@ def test_fifty_crashes_repeat_no_tick_and_lose_none(cronwright):
         server.kill()
     server = cronwright.serve(path)
     await_more_firings(cronwright, 6)
+    assert server.stop() == 0
+    assert set(check_accounts(cronwright)) <= {"succeeded", "interrupted"}
+
+
+def test_projects_that_share_commits_each_fire_once_across_a_crash(on_each_store):
+    cronwright = on_each_store
+    first = int(time.time()) + 8
+    bounds = f"startAt: '{instant(first)}', endAt: '{instant(first + 4)}',"
+    paths = [cronwright.write(probes(1, settings=bounds).replace("f0", f"f{number}"),
+                              f"p{number}.yaml") for number in range(80)]
+    server = cronwright.serve(*paths)
+    await_more_firings(cronwright, 100)
+    server.kill()
+    server = cronwright.serve(*reversed(paths))
+    last = instant(first + 4)
+    wait_until(lambda: sum(record["scheduledAt"] == last and record["status"] != "queued"
+                           for record in cronwright.runs()) == 80)
+    wait_until(lambda: not cronwright.runs("--status", "running"))
     assert server.stop() == 0
     assert set(check_accounts(cronwright)) <= {"succeeded", "interrupted"}
 
