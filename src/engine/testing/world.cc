@@ -156,7 +156,7 @@ void World::Run(Duration duration) {
 }
 
 void World::Await(Time time) {
-  elapsed_ += time - now();
+  elapsed_ += std::max(time - now(), absl::ZeroDuration());
   if (at_last_moment) at_last_moment();
 }
 
