@@ -27,7 +27,10 @@ Status JointCommit::Commit() {
   std::vector<store::Verdict> verdicts;
   RETURN_IF_ERROR(database_.Transaction([&]() -> Status {
     ASSIGN_OR_RETURN(verdicts, store::Commit(database_, submissions));
-    if (is_ahead_) hooks_.await(decided_for_);
+    if (is_ahead_) {
+      RETURN_IF_ERROR(database_.Flush());
+      hooks_.await(decided_for_);
+    }
     return database_.Now() < decided_for_ ? ClockSetBack() : OkStatus();
   }));
 

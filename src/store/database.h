@@ -129,6 +129,9 @@ class Database {
   /// Every read in `body` sees the same moment.
   Status Snapshot(const std::function<Status()>& body);
 
+  /// For a transaction that will wait before its commit: does now what it can of that.
+  Status Flush() { return connection_->Flush(); }
+
   /// The first of `count` new ids. Call it within a transaction.
   StatusOr<int64_t> NewIds(std::string_view counter, size_t count);
 

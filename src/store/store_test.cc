@@ -123,6 +123,21 @@ TEST_P(StoreTest, EachSubmissionOfACommitHasItsOwnVerdict) {
   EXPECT_THAT(Ids({}), ElementsAre(fresh.id, first.id));
 }
 
+TEST_P(StoreTest, AClaimThatIsFlushedCountsOnlyOnceItIsCommitted) {
+  const auto other = Open();
+  for (const Status& end : {Failure("given up"), OkStatus()}) {
+    Record tick = Tick(1);
+    const Status status = database_->Transaction([&] {
+      EXPECT_THAT(Write({&tick}).value(), IsEmpty());
+      EXPECT_EQ(database_->Flush(), OkStatus());
+      EXPECT_THAT(ListRuns(*other, {}).value(), IsEmpty());
+      return end;
+    });
+    EXPECT_EQ(status, end);
+    EXPECT_EQ(ListRuns(*other, {}).value().size(), end.ok() ? 1 : 0);
+  }
+}
+
 TEST_P(StoreTest, ADeposedLeaderWritesNothing) {
   const StoredProject seen = *FindProject(*database_, "p").value();
   LeadAs(2);

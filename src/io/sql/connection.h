@@ -57,6 +57,9 @@ class SqlConnection {
   /// Runs statements that have no arguments and whose rows do not matter.
   virtual Status ExecuteScript(const std::string& statements) = 0;
 
+  /// Writes out what the open transaction has changed, so that its commit has less to do.
+  virtual Status Flush() { return OkStatus(); }
+
   /// Makes the statement that is running fail soon, and every later one: the connection is then
   /// broken. Any thread may call it, and it does not block.
   virtual void Interrupt() = 0;

@@ -113,6 +113,11 @@ class SqliteConnection final : public SqlConnection {
     return code == SQLITE_OK ? OkStatus() : LastError();
   }
 
+  Status Flush() override {
+    const int code = sqlite3_db_cacheflush(db_);
+    return code == SQLITE_OK ? OkStatus() : Failure("{}", sqlite3_errstr(code));
+  }
+
   void Interrupt() override { interrupted_ = true; }
   bool broken() const override { return interrupted_; }
   bool in_transaction() const override { return sqlite3_get_autocommit(db_) == 0; }
