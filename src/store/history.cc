@@ -161,16 +161,14 @@ StatusOr<std::vector<NamedRecord>> ListRunsAt(Database& database,
     rows.push_back(fmt::format("({}, {})", flow, absl::ToUnixMicros(instant)));
   std::vector<std::string> ways;
   for (const char* condition :
-       {"r.scheduled_at = t.instant AND r.entry_id IN (SELECT id FROM entries WHERE flow_id = "
-        "t.flow)",
-        "r.scheduled_at = t.instant AND r.entry_id IS NULL AND r.flow_id + 0 = t.flow",
-        "r.flow_id = t.flow AND r.last_scheduled_at >= t.instant AND r.scheduled_at + 0 < "
-        "t.instant"}) {
+       {"r.scheduled_at = t.at AND r.entry_id IN (SELECT id FROM entries WHERE flow_id = t.flow)",
+        "r.scheduled_at = t.at AND r.entry_id IS NULL AND r.flow_id + 0 = t.flow",
+        "r.flow_id = t.flow AND r.last_scheduled_at >= t.at AND r.scheduled_at + 0 < t.at"}) {
     ways.push_back("SELECT r.id FROM t CROSS JOIN " +
                    fmt::format(fmt::runtime(database.backend().dialect().for_each_row),
                                fmt::format("runs r WHERE {}", condition)));
   }
-  const std::string among = fmt::format("r.id IN (WITH t (flow, instant) AS (VALUES {}) {})",
+  const std::string among = fmt::format("r.id IN (WITH t (flow, at) AS (VALUES {}) {})",
                                         fmt::join(rows, ", "), fmt::join(ways, " UNION ALL "));
   ASSIGN_OR_RETURN(std::vector<NamedRecord> records, database.List(Select(among), {}, ReadNamed));
   SortByInstant(records);
