@@ -10,7 +10,6 @@ Status JointCommit::Add(ServedProject& project, size_t max_ticks, Time not_befor
   ASSIGN_OR_RETURN(auto proposal, project.Propose(max_ticks, not_before));
   if (!proposal) return OkStatus();
   size_ += proposal->decisions.jobs.size();
-  decided_for_ = std::max(decided_for_, proposal->now);
   is_ahead_ |= proposal->now == not_before;
   proposals_.emplace_back(&project, *std::move(proposal));
   return OkStatus();
@@ -21,17 +20,20 @@ Status JointCommit::Commit() {
   const absl::Cleanup abandon_the_rest = [this] { Abandon(); };
   std::vector<store::Submission> submissions;
   submissions.reserve(proposals_.size());
-  for (const auto& [project, proposal] : proposals_)
+  Time decided_for = absl::InfinitePast();
+  for (const auto& [project, proposal] : proposals_) {
     submissions.push_back(project->SubmissionOf(proposal));
+    decided_for = std::max(decided_for, proposal.now);
+  }
 
   std::vector<store::Verdict> verdicts;
   RETURN_IF_ERROR(database_.Transaction([&]() -> Status {
     ASSIGN_OR_RETURN(verdicts, store::Commit(database_, submissions));
     if (is_ahead_) {
       RETURN_IF_ERROR(database_.Flush());
-      hooks_.await(decided_for_);
+      hooks_.await(decided_for);
     }
-    return database_.Now() < decided_for_ ? ClockSetBack() : OkStatus();
+    return database_.Now() < decided_for ? ClockSetBack() : OkStatus();
   }));
 
   // What is on record as running must start, whatever becomes of the other projects.
@@ -52,7 +54,6 @@ Status JointCommit::Commit() {
 void JointCommit::Abandon() {
   for (const auto& [project, proposal] : std::exchange(proposals_, {})) project->ForgetSchedule();
   size_ = 0;
-  decided_for_ = absl::InfinitePast();
   is_ahead_ = false;
 }
 

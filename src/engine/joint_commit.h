@@ -34,7 +34,6 @@ class JointCommit {
   const Hooks& hooks_;
   std::vector<std::pair<ServedProject*, ServedProject::Proposal>> proposals_;
   size_t size_ = 0;
-  Time decided_for_ = absl::InfinitePast();
   bool is_ahead_ = false;
 };
 

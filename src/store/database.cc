@@ -2,8 +2,7 @@
 
 #include <numeric>
 
-#include <fmt/format.h>
-
+#include "base/text.h"
 #include "store/schema.h"
 
 namespace cronwright::store {
@@ -11,8 +10,8 @@ namespace {
 
 constexpr size_t kRowsPerInsert = 32;
 
-std::string Repeated(std::string_view item, size_t times) {
-  return fmt::to_string(fmt::join(std::vector(times, item), ","));
+std::string Repeated(const std::string& item, size_t times) {
+  return Join(std::vector(times, item), ",");
 }
 
 }  // namespace
