@@ -168,6 +168,21 @@ TEST_F(EngineTest, ADeployByAClockThatWasAheadTakesEffectOnceThatIsCorrected) {
   EXPECT_EQ(History(), "09:30 succeeded");
 }
 
+TEST_F(EngineTest, AClockThatIsCorrectedInTheMiddleOfATakeoverSilencesNothing) {
+  Serve("schedule: '0 * * * *'");
+  server_->Crash();
+  world_.StepClock(Hours(365 * 24));
+  Deploy("schedule: '30 * * * *'");
+  world_.mishap = [&, is_first = true](std::string_view statement) mutable {
+    if (testing::Value(statement, HasSubstr("FROM periods")) && std::exchange(is_first, false))
+      world_.StepClock(Hours(-365 * 24));
+    return Mishap::kNone;
+  };
+  Restart();
+  world_.Run(Hours(1));
+  EXPECT_EQ(History(), "09:30 succeeded");
+}
+
 TEST_F(EngineTest, APauseByAClockThatWasAheadKeepsItsLength) {
   Serve("schedule: '0 * * * *'");
   server_->Crash();

@@ -506,6 +506,7 @@ class History {
     for (const Record& record : world_.Records()) records[record.id] = record;
     for (const Witnessed& run : world_.witnessed) {
       const Record& record = records[run.id];
+      if (record.kind == RunKind::kAlert) continue;
       const auto pauses = store::ListPauses(world_.session().database, record.flow_id).value();
       const auto holds = [&](const cronwright::Pause& pause) {
         // A turn that is under way goes by what it knew before.

@@ -47,7 +47,8 @@ StatusOr<std::vector<StatusOr<SchedulerPtr>>> TakeOver(store::Store& store,
                                                        const store::Replica* self) {
   std::vector<store::Fence> fences;
   for (const Succession& one : successions) fences.push_back(one.fence);
-  ASSIGN_OR_RETURN(const auto ahead, store::RewindIfAhead(store, fences, store.Now()));
+  const Time began = store.Now();
+  ASSIGN_OR_RETURN(const auto ahead, store::RewindIfAhead(store, fences, began));
   for (size_t i = 0; i < ahead.size(); ++i) {
     const auto& tell = successions[i].on_clock_corrected;
     if (ahead[i] > absl::ZeroDuration() && tell) tell(ahead[i]);
@@ -59,6 +60,8 @@ StatusOr<std::vector<StatusOr<SchedulerPtr>>> TakeOver(store::Store& store,
   ASSIGN_OR_RETURN(circumstances.replicas, store::ListReplicas(store));
   ASSIGN_OR_RETURN(circumstances.copy, store::FindLiveCopy(store));
   circumstances.now = store.Now();
+  // A scheduler notices only a correction of the clock that comes after it was made.
+  if (IsFarAhead(began, circumstances.now)) return TakeOver(store, successions, self);
   std::vector<StatusOr<SchedulerPtr>> schedulers;
   for (size_t i = 0; i < states.size(); ++i) {
     if (states[i].ok()) {

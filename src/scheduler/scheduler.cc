@@ -20,6 +20,16 @@ constexpr int kMaxReruns = 5;
 // How soon a flow is looked at again whose catch-up may yet end its being overdue.
 constexpr Duration kOverdueRecheck = absl::Minutes(1);
 
+// Whether it is a retry that would wait far longer than any does. An alert is tried for a day.
+bool IsPutOffByWrongClock(const Job& job, Time now) {
+  const Record& record = job.record;
+  if (record.attempt == 1 || !record.ready_at) return false;
+  const Duration longest_delay =
+      std::max(job.flow->policy().retry.DelayAfter(record.try_number),
+               record.kind == RunKind::kAlert ? absl::Hours(24) : absl::ZeroDuration());
+  return IsFarAhead(*record.ready_at, now + longest_delay);
+}
+
 }  // namespace
 
 // Null if the flow has no source, or that one is gone.
@@ -60,12 +70,7 @@ void Scheduler::Queue(const JobPtr& job, Time now) {
     record.scheduled_at = WholeSecond(now);
     decisions_.Change(job);
   }
-  // So is a retry that would wait far longer than any does. An alert is tried for a day.
-  const Duration longest_delay =
-      std::max(job->flow->policy().retry.DelayAfter(record.try_number),
-               record.kind == RunKind::kAlert ? absl::Hours(24) : absl::ZeroDuration());
-  if (record.attempt > 1 && record.ready_at && IsFarAhead(*record.ready_at, now + longest_delay))
-    record.ready_at = now;
+  if (IsPutOffByWrongClock(*job, now)) record.ready_at = now;
   if (record.kind == RunKind::kAlert) return deliveries_.Add(job);
   // Never before the instant, even if the clock has stepped back since it was claimed.
   const Time ready_at =
