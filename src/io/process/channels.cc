@@ -15,10 +15,10 @@ constexpr size_t kMaxIdle = 256;
 constexpr size_t kKeptIdle = 4;
 constexpr auto kTidyingInterval = std::chrono::seconds(10);
 
-// A supervisor waits while its child gets going, so with one start for each core a core is idle.
+// With one start for each core, a core would be idle between two.
 FairSemaphore::Limits LimitsOnStarts() {
-  const int most = std::clamp(4 * static_cast<int>(std::thread::hardware_concurrency()), 8, 32);
-  return {.total = most, .each = most, .guaranteed = 1};
+  const int most = std::clamp(2 * static_cast<int>(std::thread::hardware_concurrency()), 4, 64);
+  return {.total = most, .each = most, .guaranteed = 4};
 }
 
 // A running command takes three of the engine's descriptors, and a quarter of those is for the

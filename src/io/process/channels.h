@@ -16,11 +16,14 @@ class Channels {
  public:
   /// Of one tenant's commands, so many may wait to start.
   static constexpr int kMaxWaiting = 50'000;
+  /// A program is busiest as it loads. A burst that did not wait for that would fill the kernel's
+  /// run queue, where projects do not take turns.
+  static constexpr auto kTimeToGetGoing = std::chrono::milliseconds(10);
 
   struct Admission {
     /// To hold while the command runs.
     FairSemaphore::Permit place;
-    /// To hold until it has started.
+    /// To hold until it has ended, or has had kTimeToGetGoing.
     FairSemaphore::Permit turn;
   };
 

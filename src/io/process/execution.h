@@ -88,7 +88,8 @@ class Execution {
   Channels& channels_ = EventLoop::Current().Service<Channels>();
   /// Null after a take-up.
   const Command* command_ = nullptr;
-  FairSemaphore::Permit place_;
+  Channels::Admission admission_;
+  Alarm end_of_turn_{[this] { admission_.turn.reset(); }};
   std::unique_ptr<Channel> channel_;
   Streams streams_{cancellation_.tenant()};
   EarlyOutput early_{0};

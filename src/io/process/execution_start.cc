@@ -19,8 +19,7 @@ Task<Status> Execution::Start(const Command& command) {
   command_ = &command;
   early_ = EarlyOutput(command.body_bytes);
   CO_ASSIGN_OR_RETURN(const std::string launch, co_await EncodeLaunch(command, cancellation_));
-  CO_ASSIGN_OR_RETURN(Channels::Admission admission, co_await channels_.Admit(cancellation_));
-  place_ = std::move(admission.place);
+  CO_ASSIGN_OR_RETURN(admission_, co_await channels_.Admit(cancellation_));
   CO_RETURN_IF_ERROR(co_await Connect(command));
   ++running_commands;
   CO_RETURN_IF_ERROR(co_await streams_.FillInput(command.input, cancellation_));
@@ -31,6 +30,7 @@ Task<Status> Execution::Start(const Command& command) {
     CO_RETURN_IF_ERROR(co_await channel_->Receive(message, enclosures, left_));
     Dispatch(message, enclosures.piece);
   }
+  end_of_turn_.Set(Channels::kTimeToGetGoing);
   NoteStart();
   co_return OkStatus();
 }
@@ -100,7 +100,7 @@ void Execution::Disconnect(bool is_reusable) {
   if (!channel_) return;
   streams_.CloseAll();
   channels_.Release(std::move(channel_), is_reusable);
-  place_.reset();
+  admission_ = {};
   --running_commands;
 }
 
