@@ -54,6 +54,23 @@ def test_a_wait_and_a_sleep_go_on_after_a_restart(on_each_store):
     assert cronwright.lines("out") == ["before", "after"] and len(cronwright.runs("main")) == 1
 
 
+def test_more_waits_than_one_commit_takes_all_go_on_after_a_restart(cronwright):
+    server, path = serve(cronwright, block("wait", file='"there"', every="1s"),
+                         schedule="0 * * 1 *", timezone="UTC", workers=2000)
+    cronwright("backfill", "main", "--from", "2020-01-01T00:00:00Z", "--to", "2021-02-01T00:00:00Z",
+               "--parallel", 2000, "--detach")
+
+    def all_have(field, value):
+        runs = [run for run in cronwright.runs("main") if run["kind"] == "backfill"]
+        return [run[field] for run in runs] == [value] * (2 * 31 * 24)
+
+    wait_until(lambda: all_have("waitingFor", 'the file "there"'))
+    assert server.stop() == 0
+    cronwright.write("", "there")
+    cronwright.serve(path)
+    wait_until(lambda: all_have("status", "succeeded"))
+
+
 def test_a_retrys_delay_and_a_timeout_go_on_after_a_restart(cronwright):
     retry = {"attempts": 2, "delay": "1h"}
     server, path = serve(cronwright, {"type": "handle-errors", "timeout": "4s", "error": [],

@@ -85,10 +85,11 @@ void CommandRun::BeginRest() {
   };
   rest_ = frame_.run->BeginRest(
       frame_,
-      {.command = execution_.Address(),
-       .cursor = cursor,
-       .on_stored = [this](const Value& stored) { execution_.NoteStored(OffsetsIn(stored)); },
-       .on_released = [hold = execution_.result_hold()] { hold->Release(); }});
+      std::make_unique<Rest::Options>(Rest::Options{
+          .command = execution_.Address(),
+          .cursor = cursor,
+          .on_stored = [this](const Value& stored) { execution_.NoteStored(OffsetsIn(stored)); },
+          .on_released = [hold = execution_.result_hold()] { hold->Release(); }}));
 }
 
 Status CommandRun::Fail(const Status& status) {

@@ -17,7 +17,7 @@ class Fork : public Block {
   }
 
   io::Task<Status> Execute(Frame& frame) const override {
-    io::Cancellation siblings(frame.cancellation);
+    io::ChildCancellation siblings(frame.cancellation);
     Status cause;
     io::TaskGroup group;
     for (const Part& branch : parts()) group.Start(RunBranch(branch, frame, siblings, cause));

@@ -115,7 +115,7 @@ class RestBlock : public Block {
   bool follows_redirects_;
 };
 
-class Rest : public RestBlock {
+class RestStatic : public RestBlock {
  public:
   static Status Check(const Settings& settings) {
     RETURN_IF_ERROR(AtSetting("method", http::ReadMethod(settings["method"].text()).status()));
@@ -129,7 +129,7 @@ class Rest : public RestBlock {
     return url ? AtSetting("url", http::Url::Parse(expr::ToText(*url)).status()) : OkStatus();
   }
 
-  explicit Rest(const Settings& settings)
+  explicit RestStatic(const Settings& settings)
       : RestBlock(settings),
         method_(*http::ReadMethod(settings["method"].text())),
         path_(*http::EscapePath(settings["path"].text())),
@@ -283,7 +283,7 @@ void AddRestBlocks(Catalog& catalog) {
                       .kind = kExpr,
                       .shape = kMap,
                       .doc = "Headers; a null leaves one out."}}),
-       Create<Rest>});
+       Create<RestStatic>});
   catalog.blocks.push_back(
       {"rest-dynamic",
        "Makes an HTTP request whose method and path are computed. The answer becomes the body.",

@@ -40,67 +40,100 @@ class WaitBlock : public Block {
       if (!runs_steps || !settings[key]) continue;
       return SettingError(key, fmt::format("`{}` is only for a wait for files", key));
     }
-    return runs_steps ? OkStatus() : FileWatch::Check(settings);
+    return runs_steps ? OkStatus() : FileWatch::Wanted::Check(settings);
   }
 
   explicit WaitBlock(const Settings& settings)
-      : settings_(settings),
-        process_(Hold(settings["process"].steps())),
+      : process_(Hold(settings["process"].steps())),
         until_(settings["until"].optional_expr()),
-        every_(settings["every"].duration()) {}
+        every_(settings["every"].duration()),
+        fails_on_error_(settings["onError"].text() == "fail") {
+    if (!until_ && !process_.steps) files_.emplace(settings);
+  }
 
   io::Task<Status> Execute(Frame& frame) const override {
-    std::unique_ptr<FileWatch> files;
-    std::string what = until_ ? fmt::format("`{}`", until_->source()) : "its blocks to succeed";
-    if (!until_ && !process_.steps) {
-      CO_ASSIGN_OR_RETURN(files, co_await FileWatch::Make(settings_, frame));
-      what = files->Describe();
-    }
-    if (!frame.run->dry_run()) co_return co_await LookUntilThere(files.get(), what, frame);
+    return frame.run->dry_run() ? Plan(frame) : LookUntilThere(frame);
+  }
 
-    frame.run->Log(LogKind::kPlan,
-                   fmt::format("wait for {}, looking every {}", what, WriteDuration(every_)));
+ private:
+  using Files = std::unique_ptr<FileWatch>;
+
+  // What a wait carries from one look to the next.
+  struct Vigil {
+    Files files;
+    Status failure;
+    bool is_taken_up = false;
+    bool has_looked = false;
+    bool has_warned = false;
+  };
+
+  io::Task<StatusOr<Files>> WatchFiles(const Frame& frame) const {
+    if (!files_) co_return nullptr;
+    co_return co_await FileWatch::Make(*files_, frame);
+  }
+
+  std::string Describe(const Files& files) const {
+    if (files) return files->Describe();
+    return until_ ? fmt::format("`{}`", until_->source()) : "its blocks to succeed";
+  }
+
+  io::Task<Status> Plan(Frame& frame) const {
+    CO_ASSIGN_OR_RETURN(const Files files, co_await WatchFiles(frame));
+    frame.run->Log(LogKind::kPlan, fmt::format("wait for {}, looking every {}", Describe(files),
+                                               WriteDuration(every_)));
     if (!files) co_return co_await frame.run->Execute(process_, frame);
     files->Deliver(frame);
     co_return OkStatus();
   }
 
- private:
-  io::Task<Status> LookUntilThere(FileWatch* files, const std::string& what, Frame& frame) const {
-    Run& run = *frame.run;
-    Place& place = *frame.place;
-    const bool is_taken_up = place.state().kind() == expr::Kind::kTimestamp && !place.is_renewed();
-    if (!is_taken_up) place.set_state(Value::Timestamp(Now()));
-    const auto rest = run.BeginRest(frame, {});
-    const absl::Cleanup end = [&] { run.SetWait(frame, "", {}); };
-
-    Status failure;
-    bool has_warned = false;
-    for (bool is_first = true;; is_first = false) {
-      const StatusOr<Sighting> seen = co_await (files ? LookAt(*files, frame) : Look(frame));
+  // Thousands of its frames may last all night, so all that is large stays out of it.
+  io::Task<Status> LookUntilThere(Frame& frame) const {
+    Vigil vigil;
+    CO_ASSIGN_OR_RETURN(vigil.files, co_await WatchFiles(frame));
+    const auto rest = Begin(vigil, frame);
+    const absl::Cleanup end = [&frame] { frame.run->SetWait(frame, "", {}); };
+    do {
+      const StatusOr<Sighting> seen =
+          co_await (vigil.files ? LookAt(*vigil.files, frame) : Look(frame));
       if (seen.ok() && seen->is_there) co_return OkStatus();
       if (frame.cancellation->cancelled()) break;
       CO_RETURN_IF_ERROR(seen.status());
-      if (settings_["onError"].text() == "fail") CO_RETURN_IF_ERROR(seen->failure);
+      if (fails_on_error_) CO_RETURN_IF_ERROR(seen->failure);
+      NoteMiss(vigil, seen->failure, frame);
+    } while ((co_await io::Sleep(every_, *frame.cancellation)).ok());
+    co_return ExplainStop(vigil, frame);
+  }
 
-      if (is_first && !is_taken_up && !frame.is_look) {
-        run.Log(LogKind::kInfo,
-                fmt::format("waiting for {}, looking every {}", what, WriteDuration(every_)));
-      }
-      // Only a change is news, or each look would cost a commit.
-      if (is_first || failure.ok() != seen->failure.ok()) {
-        run.SetWait(frame, what + Remark(seen->failure, run), place.state().AsTimestamp());
-      }
-      failure = seen->failure;
-      if (!failure.ok() && !frame.is_look && !std::exchange(has_warned, true)) {
-        run.Log(LogKind::kWarn,
-                fmt::format("a look failed, and the wait goes on: {}", MessageOf(failure)));
-      }
-      if (!(co_await io::Sleep(every_, *frame.cancellation)).ok()) break;
+  [[gnu::noinline]] static std::unique_ptr<Rest> Begin(Vigil& vigil, Frame& frame) {
+    Place& place = *frame.place;
+    vigil.is_taken_up = place.state().kind() == expr::Kind::kTimestamp && !place.is_renewed();
+    if (!vigil.is_taken_up) place.set_state(Value::Timestamp(Now()));
+    return frame.run->BeginRest(frame, {});
+  }
+
+  [[gnu::noinline]] void NoteMiss(Vigil& vigil, const Status& failure, Frame& frame) const {
+    Run& run = *frame.run;
+    const bool is_first = !std::exchange(vigil.has_looked, true);
+    if (is_first && !vigil.is_taken_up && !frame.is_look) {
+      run.Log(LogKind::kInfo, fmt::format("waiting for {}, looking every {}", Describe(vigil.files),
+                                          WriteDuration(every_)));
     }
+    // Only a change is news, or each look would cost a commit.
+    if (is_first || vigil.failure.ok() != failure.ok()) {
+      run.SetWait(frame, Describe(vigil.files) + Remark(failure, run),
+                  frame.place->state().AsTimestamp());
+    }
+    vigil.failure = failure;
+    if (!failure.ok() && !frame.is_look && !std::exchange(vigil.has_warned, true)) {
+      run.Log(LogKind::kWarn,
+              fmt::format("a look failed, and the wait goes on: {}", MessageOf(failure)));
+    }
+  }
+
+  [[gnu::noinline]] Status ExplainStop(const Vigil& vigil, const Frame& frame) const {
     const Status& stopped = frame.cancellation->status();
-    co_return Status(stopped.code(), fmt::format("{} while waiting for {}{}", MessageOf(stopped),
-                                                 what, Remark(failure, run)));
+    return {stopped.code(), fmt::format("{} while waiting for {}{}", MessageOf(stopped),
+                                        Describe(vigil.files), Remark(vigil.failure, *frame.run))};
   }
 
   static std::string Remark(const Status& failure, const Run& run) {
@@ -146,10 +179,11 @@ class WaitBlock : public Block {
     co_return Sighting{is_there.value_or(false), is_there.status()};
   }
 
-  Settings settings_;
   Part process_;
+  std::optional<FileWatch::Wanted> files_;
   std::optional<expr::Program> until_;
   Duration every_;
+  bool fails_on_error_;
 };
 
 }  // namespace

@@ -46,8 +46,8 @@ flows:
   EXPECT_EQ(SettingsOf(flow.process)["command"].text(), "dump > \"${HOME}/$(date +%F).sql\"");
   EXPECT_EQ(flow.process->at(0).label, "shell");
   EXPECT_TRUE(flow.active);
-  EXPECT_EQ(flow.policy.workers, FlowPolicy().workers);
-  EXPECT_EQ(flow.policy.buffer, FlowPolicy().buffer);
+  EXPECT_EQ(flow.policy->workers, FlowPolicy().workers);
+  EXPECT_EQ(flow.policy->buffer, FlowPolicy().buffer);
   EXPECT_EQ(flow.entries[0].catch_up.max, CatchUp().max);
 }
 
@@ -71,22 +71,22 @@ flows:
   EXPECT_EQ(FirstTick(a.entries.at(0)), "2027-01-01T01:00:00Z");
   EXPECT_EQ(a.entries[0].catch_up.window, absl::InfiniteDuration());
   EXPECT_EQ(a.timeout, absl::Hours(1));
-  EXPECT_EQ(a.policy.retry.attempts, 3);
-  EXPECT_EQ(a.policy.retry.backoff, Retry().backoff);
-  EXPECT_EQ(a.policy.success_within, absl::Hours(26));
-  EXPECT_EQ(a.policy.alerts().front().flow, "page");
+  EXPECT_EQ(a.policy->retry.attempts, 3);
+  EXPECT_EQ(a.policy->retry.backoff, Retry().backoff);
+  EXPECT_EQ(a.policy->success_within, absl::Hours(26));
+  EXPECT_EQ(a.policy->alerts().front().flow, "page");
   EXPECT_EQ(b.entries.at(0).timetable.expression(), "@hourly");
   EXPECT_EQ(b.timeout, std::nullopt);
-  EXPECT_TRUE(b.policy.alerts().empty());
-  EXPECT_EQ(b.policy.retention.age, absl::Hours(7 * 24));
-  EXPECT_EQ(b.policy.retention.runs, 5);
-  EXPECT_EQ(b.policy.overlap, Overlap::kQueue);
-  EXPECT_EQ(b.policy.retry.delay, absl::Seconds(5));
-  EXPECT_EQ(b.policy.on_interrupt, OnInterrupt::kRerun);
+  EXPECT_TRUE(b.policy->alerts().empty());
+  EXPECT_EQ(b.policy->retention.age, absl::Hours(7 * 24));
+  EXPECT_EQ(b.policy->retention.runs, 5);
+  EXPECT_EQ(b.policy->overlap, Overlap::kQueue);
+  EXPECT_EQ(b.policy->retry.delay, absl::Seconds(5));
+  EXPECT_EQ(b.policy->on_interrupt, OnInterrupt::kRerun);
   EXPECT_FALSE(b.active);
   EXPECT_TRUE(page.entries.empty());
-  EXPECT_TRUE(page.policy.alerts().empty());
-  EXPECT_EQ(page.policy.success_within, std::nullopt);
+  EXPECT_TRUE(page.policy->alerts().empty());
+  EXPECT_EQ(page.policy->success_within, std::nullopt);
 }
 
 TEST(Load, ReadsSourcesTimesBoundsAndCalendars) {

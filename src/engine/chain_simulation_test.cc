@@ -215,8 +215,8 @@ class ChainHistory {
     const std::vector<store::NamedRecord> records = world_.Records();
     for (const store::NamedRecord& record : records) {
       if (record.status != RunStatus::kQueued || record.kind == RunKind::kBackfill ||
-          record.waiting_for.find('/') == std::string::npos ||
-          record.waiting_for.find("no tick") != std::string::npos) {
+          record.waiting_for.str().find('/') == std::string::npos ||
+          record.waiting_for.str().find("no tick") != std::string::npos) {
         continue;
       }
       const auto has_succeeded = [&](int other) {

@@ -21,8 +21,8 @@ constexpr size_t kBurstSize = 1000;
 
 // A run's words may quote any bytes. Its log is JSON, and so is safe already.
 void MakeStorable(Report& report) {
-  const auto mend = [](std::string& text) {
-    if (!text.empty()) text = store::ToStorableText(std::move(text));
+  const auto mend = [](RareText& text) {
+    if (!text.empty()) text = store::ToStorableText(text.str());
   };
   if (report.waiting_for) mend(*report.waiting_for);
   if (!report.outcome) return;

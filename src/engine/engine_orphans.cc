@@ -99,7 +99,7 @@ Status Engine::TakeUpOrphansOf(Projects projects) {
       ASSIGN_OR_RETURN(version->second, launcher.LoadToTakeUp(orphan.version));
     }
     if (!version->second) continue;
-    const FlowPolicy& policy = version->second->FindFlow(orphan.flow)->policy;
+    const FlowPolicy& policy = *version->second->FindFlow(orphan.flow)->policy;
     if (orphan.MayRunOn(membership_.self().labels, policy.runs_on.get())) {
       orphans.push_back(orphan);
     } else {

@@ -26,7 +26,7 @@ class HoldsTest : public EngineTest {
     world_.Deploy("concurrencyGroups: [{name: g, runs: 1}]\nflows:" + flows, /*is_reload=*/true);
     world_.Run({});
   }
-  std::string WaitingFor() { return world_.Records("f").back().waiting_for; }
+  std::string WaitingFor() { return world_.Records("f").back().waiting_for.str(); }
 };
 
 constexpr char kOtherFlow[] = "\n  - {name: other, run: y}";

@@ -31,7 +31,7 @@ Record LocalRuns::EndOf(const Report& report, ReplicaId replica) const {
                 .replica = replica,
                 .initiator = outcome.user.empty() ? started.initiator : outcome.user,
                 .stored_status = RunStatus::kRunning};
-  record.End(outcome.status, started.at + outcome.elapsed, outcome.reason);
+  record.End(outcome.status, started.at + outcome.elapsed, outcome.reason.str());
   return record;
 }
 

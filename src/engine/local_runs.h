@@ -39,7 +39,7 @@ class LocalRuns {
 
   struct Started {
     Time at;
-    std::string initiator;
+    RareText initiator;
   };
 
   /// Runs come and go roughly in the order of their ids, so a tree stays in the processor's cache.

@@ -103,7 +103,7 @@ Status Launcher::StartUnscheduled(Record& alert, const Flow& flow) {
     secrets_ = loaded.ok() ? loaded->front() : std::make_shared<const Secrets>();
   }
   alert.version = version_.version();
-  alert.survive = flow.policy.survive;
+  alert.survive = flow.policy->survive;
   alert.Start(std::max(host_.store.Now(), alert.scheduled_at), host_.self.id);
   RETURN_IF_ERROR(store::Enqueue(host_.store, project_, {&alert, 1}));
   host_.executor.Start(

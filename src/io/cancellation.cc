@@ -17,10 +17,11 @@ void CancelHook::Unlink() {
   link_ = nullptr;
 }
 
-Cancellation::Cancellation(Cancellation* parent)
-    : expires_at_(parent->expires_at_), tenant_(parent->tenant_) {
+ChildCancellation::ChildCancellation(Cancellation* parent)
+    : follow_parent_(*parent, [this, parent] { Cancel(parent->status()); }) {
+  expires_at_ = parent->expires_at_;
+  tenant_ = parent->tenant_;
   if (parent->cancelled()) Cancel(parent->status());
-  follow_parent_.emplace(*parent, [this, parent] { Cancel(parent->status()); });
 }
 
 Tenant& Cancellation::tenant() const { return tenant_ ? *tenant_ : Tenant::Named(""); }

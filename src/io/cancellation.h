@@ -3,7 +3,6 @@
 #include <atomic>
 #include <chrono>
 #include <functional>
-#include <optional>
 
 #include "base/status.h"
 
@@ -38,8 +37,6 @@ class Cancellation {
   /// For the engine's own work.
   Cancellation() = default;
   explicit Cancellation(Tenant& tenant) : tenant_(&tenant) {}
-  /// Also fires when `parent` does, and has its tenant.
-  explicit Cancellation(Cancellation* parent);
 
   /// The first call wins. `why` is not OK.
   void Cancel(Status why);
@@ -56,12 +53,21 @@ class Cancellation {
 
  private:
   friend class CancelHook;
+  friend class ChildCancellation;
 
   Tenant* tenant_ = nullptr;
   Status status_;
   std::atomic<bool> cancelled_ = false;
   CancelHook* hooks_ = nullptr;
-  std::optional<CancelHook> follow_parent_;
+};
+
+/// Also fires when its parent does, and has its tenant.
+class ChildCancellation : public Cancellation {
+ public:
+  explicit ChildCancellation(Cancellation* parent);
+
+ private:
+  CancelHook follow_parent_;
 };
 
 }  // namespace cronwright::io

@@ -6,7 +6,6 @@
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/post.hpp>
-#include <boost/asio/steady_timer.hpp>
 
 #include "io/thread_pool.h"
 
@@ -16,10 +15,6 @@ namespace {
 namespace asio = boost::asio;
 
 thread_local EventLoop* current_loop = nullptr;
-
-asio::steady_timer TimerFor(Duration duration) {
-  return asio::steady_timer(EventLoop::Current().context(), absl::ToChronoNanoseconds(duration));
-}
 
 Detached RunThenStop(EventLoop& loop, Task<Status> task, Status& result) {
   result = co_await Guarded(std::move(task));
@@ -35,6 +30,7 @@ Status TimedOutAfter(Duration limit) {
 struct EventLoop::State {
   // Only the loop's thread touches sockets, so the reactor needs no lock for each of them.
   asio::io_context context{BOOST_ASIO_CONCURRENCY_HINT_UNSAFE_IO};
+  AlarmQueue alarms{context};
   std::map<const void*, std::shared_ptr<void>> services;
   ThreadPool pool;
 };
@@ -70,6 +66,8 @@ Status EventLoop::Wait(Task<Status> task) {
 
 asio::io_context& EventLoop::context() { return state_->context; }
 
+AlarmQueue& EventLoop::alarms() { return state_->alarms; }
+
 std::shared_ptr<void>& EventLoop::ServiceSlot(const void* key) { return state_->services[key]; }
 
 void EventLoop::RunBlocking(std::function<void()> work, std::coroutine_handle<> resume) {
@@ -79,30 +77,26 @@ void EventLoop::RunBlocking(std::function<void()> work, std::coroutine_handle<> 
   });
 }
 
-struct Deadline::Timer {
-  asio::steady_timer timer;
-};
-
+// As nanoseconds, the limit fits in the function itself.
 Deadline::Deadline(Cancellation* parent, Duration limit, Duration elapsed)
-    : Cancellation(parent), timer_(std::make_shared<Timer>(Timer{TimerFor(limit - elapsed)})) {
-  expires_at_ = std::min(expires_at_, timer_->timer.expiry());
+    : ChildCancellation(parent), alarm_([this, limit = absl::ToChronoNanoseconds(limit)] {
+        Cancel(TimedOutAfter(absl::FromChrono(limit)));
+      }) {
+  alarm_.Set(absl::ToChronoNanoseconds(limit - elapsed));
+  expires_at_ = std::min(expires_at_, alarm_.due_at());
   if (elapsed > limit) Cancel(TimedOutAfter(limit));
-  // An expiry may already be queued when the deadline is destroyed.
-  timer_->timer.async_wait([this, limit, alive = std::weak_ptr(timer_)](auto /*error*/) {
-    if (alive.expired()) return;
-    Cancel(TimedOutAfter(limit));
-  });
 }
-
-Deadline::~Deadline() = default;
 
 Task<Status> Sleep(Duration duration, Cancellation& cancellation) {
   if (cancellation.cancelled()) co_return cancellation.status();
-  asio::steady_timer timer = TimerFor(duration);
-  const CancelHook hook(cancellation, [&timer] { timer.cancel(); });
-  co_await Suspend([&](std::coroutine_handle<> resume) {
-    timer.async_wait([resume](auto /*error*/) { resume(); });
+  std::coroutine_handle<> sleeper;
+  Alarm alarm([&sleeper] { sleeper.resume(); });
+  alarm.Set(absl::ToChronoNanoseconds(duration));
+  const CancelHook hook(cancellation, [&] {
+    alarm.Clear();
+    EventLoop::Current().Post(sleeper);
   });
+  co_await Suspend([&sleeper](std::coroutine_handle<> resume) { sleeper = resume; });
   co_return cancellation.status();
 }
 

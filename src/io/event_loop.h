@@ -4,12 +4,9 @@
 #include <memory>
 
 #include "base/time.h"
+#include "io/alarm.h"
 #include "io/cancellation.h"
 #include "io/task.h"
-
-namespace boost::asio {
-class io_context;
-}
 
 namespace cronwright::io {
 
@@ -41,6 +38,7 @@ class EventLoop {
   }
 
   boost::asio::io_context& context();
+  AlarmQueue& alarms();
 
   /// Runs `work` on the pool, then `resume` on the loop. See io/offload.h.
   void RunBlocking(std::function<void()> work, std::coroutine_handle<> resume);
@@ -54,14 +52,12 @@ class EventLoop {
 
 /// A cancellation that fires with its parent, or as deadline-exceeded after `limit`, of which
 /// `elapsed` has passed already.
-class Deadline : public Cancellation {
+class Deadline : public ChildCancellation {
  public:
   Deadline(Cancellation* parent, Duration limit, Duration elapsed = absl::ZeroDuration());
-  ~Deadline();
 
  private:
-  struct Timer;
-  std::shared_ptr<Timer> timer_;
+  Alarm alarm_;
 };
 
 /// Lets other coroutines run first. Work that goes on for long takes AwaitTurn() instead.

@@ -2,7 +2,6 @@
 
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
-#include <boost/asio/steady_timer.hpp>
 
 #include "io/event_loop.h"
 
@@ -42,27 +41,6 @@ WaitQueue::Waiter Watch::Until(Direction direction, Cancellation& cancellation) 
         });
   }
   return waiters_[direction].Wait(cancellation);
-}
-
-struct Alarm::State {
-  std::function<void()> action;
-  asio::steady_timer timer{EventLoop::Current().context()};
-  bool is_set = false;
-};
-
-Alarm::Alarm(std::function<void()> action) : state_(std::make_shared<State>()) {
-  state_->action = std::move(action);
-}
-
-void Alarm::Set(SteadyClock::duration delay) {
-  if (std::exchange(state_->is_set, true)) return;
-  state_->timer.expires_after(delay);
-  state_->timer.async_wait([weak = std::weak_ptr(state_)](auto) {
-    const std::shared_ptr<State> state = weak.lock();
-    if (!state) return;
-    state->is_set = false;
-    state->action();
-  });
 }
 
 }  // namespace cronwright::io

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <chrono>
-#include <functional>
 #include <memory>
 
 #include "base/file.h"
@@ -9,8 +7,6 @@
 #include "io/wait_queue.h"
 
 namespace cronwright::io {
-
-using SteadyClock = std::chrono::steady_clock;
 
 /// Owns a non-blocking descriptor, and remembers whether it may be ready.
 class Watch {
@@ -38,21 +34,6 @@ class Watch {
   std::shared_ptr<Registration> registration_;
   WaitQueue waiters_[2];
   bool ready_[2] = {false, false};
-};
-
-/// Calls `action` on the loop some time after it is set, unless it is destroyed first.
-class Alarm {
- public:
-  explicit Alarm(std::function<void()> action);
-  Alarm(const Alarm&) = delete;
-  Alarm& operator=(const Alarm&) = delete;
-
-  /// Does nothing if it is set already.
-  void Set(SteadyClock::duration delay);
-
- private:
-  struct State;
-  std::shared_ptr<State> state_;
 };
 
 }  // namespace cronwright::io

@@ -7,7 +7,7 @@ namespace cronwright {
 std::vector<std::string> AlertFlowsOf(const Project& project) {
   std::set<std::string> names;
   for (const Flow& flow : project.flows) {
-    for (const AlertChannel& channel : flow.policy.alerts()) names.insert(channel.flow);
+    for (const AlertChannel& channel : flow.policy->alerts()) names.insert(channel.flow);
   }
   return {names.begin(), names.end()};
 }

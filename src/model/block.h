@@ -162,8 +162,10 @@ class Run {
 
   /// A rest that another server, or a further attempt, sleeps only the remainder of.
   virtual io::Task<Status> Sleep(Duration duration, const Frame& frame) = 0;
-  /// At most one at a time for a step. Null in a look, which is not kept.
-  virtual std::unique_ptr<Rest> BeginRest(const Frame& frame, Rest::Options options) = 0;
+  /// At most one at a time for a step. Null in a look, which is not kept. Only a command has
+  /// `options`.
+  virtual std::unique_ptr<Rest> BeginRest(const Frame& frame,
+                                          std::unique_ptr<Rest::Options> options) = 0;
   /// Set until BeginRest if an earlier server left this step at rest. Its block is then executed
   /// even if the cancellation has fired.
   virtual const Rest::Saved* TakenUp(const Frame& frame) = 0;

@@ -34,7 +34,7 @@ struct Launch {
   std::optional<schedule::Timetable> timetable;
   /// The name of the added schedule whose tick it is, or empty. `timetable` is then that one's, and
   /// unset for a timer.
-  std::string added_name;
+  RareText added_name;
   RunKind kind = RunKind::kTick;
   Time fire_at;
   /// The flow's latest tick before this one that succeeded.
@@ -42,7 +42,7 @@ struct Launch {
   /// `event.after`; null for a run that waited for no flow.
   expr::Value after;
   /// Empty for the system user.
-  std::string initiator;
+  RareText initiator;
   /// Null, or a map whose `body` replaces the payload and whose `vars` go over the arguments.
   expr::Value input;
   /// Null for a run that starts at its beginning.
@@ -55,14 +55,14 @@ struct Launch {
 
 struct Outcome {
   RunStatus status = RunStatus::kSucceeded;
-  std::string reason;
+  RareText reason;
   /// Set if `runAs` named one.
-  std::string user;
+  RareText user;
   Duration elapsed;
   /// As Waits::total.
   Duration waited;
   /// The value of the flow's `output` as JSON, masked; empty if there is none.
-  std::string output;
+  RareText output;
 };
 
 /// News of a run: more of its log, its end, or both.
@@ -75,9 +75,9 @@ struct Report {
   std::optional<Outcome> outcome;
   /// If set, the log's provisional end from now on, encoded like `log`: unfinished lines, and the
   /// newest ones of a log that is past its limit. It is dropped with the outcome.
-  std::optional<std::string> log_tail;
+  std::optional<RareText> log_tail;
   /// If set, what the run waits for from now on, in words; empty for nothing.
-  std::optional<std::string> waiting_for;
+  std::optional<RareText> waiting_for;
   /// Set when a `wait` block begins or ends.
   std::optional<Waits> waits;
   /// If set, the run's progress from now on. It is committed together with the rest.

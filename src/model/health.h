@@ -60,7 +60,7 @@ struct StoredFlow {
   int64_t fingerprint = 0;
   /// These three matter once it is removed: its FlowPolicy::Encode for the runs that are left, the
   /// end of its kRemovalGrace, and the flow that took its place.
-  std::string last_policy;
+  RareText last_policy;
   std::optional<Time> awaited_until;
   FlowId renamed_to = 0;
 

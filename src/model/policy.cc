@@ -19,6 +19,11 @@ Duration Retry::DelayAfter(int failed_tries) const {
   return std::min(delay * std::pow(backoff, failed_tries - 1), std::max(delay, max_delay));
 }
 
+const std::shared_ptr<const FlowPolicy>& FlowPolicy::Default() {
+  static const auto kDefault = std::make_shared<const FlowPolicy>();
+  return kDefault;
+}
+
 std::string FlowPolicy::Encode() const {
   const auto write = [](const FlowPolicy& it) {
     std::string alerts;

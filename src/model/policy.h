@@ -30,11 +30,14 @@ struct Retry {
 
   /// The wait after `failed_tries` tries, counted from 1.
   Duration DelayAfter(int failed_tries) const;
+  bool operator==(const Retry&) const = default;
 };
 
 struct Retention {
   Duration age = absl::Hours(30 * 24);
   int64_t runs = 100'000;
+
+  bool operator==(const Retention&) const = default;
 };
 
 enum class Overlap { kAllow, kSkip, kQueue, kReplace };
@@ -85,6 +88,9 @@ struct FlowPolicy {
   std::shared_ptr<const FlowNotes> notes;
   Redelivery redelivery = Redelivery::kResume;
   Retention retention;
+
+  static const std::shared_ptr<const FlowPolicy>& Default();
+  bool operator==(const FlowPolicy&) const = default;
 
   std::span<const AlertChannel> alerts() const {
     return alert_channels ? *alert_channels : std::span<const AlertChannel>();

@@ -2,6 +2,12 @@
 
 namespace cronwright {
 
+FlowPolicy& Flow::UnsharePolicy() {
+  const auto own = std::make_shared<FlowPolicy>(*policy);
+  policy = own;
+  return *own;
+}
+
 const Entry* Flow::EntryFor(std::string_view key, std::optional<int> position) const {
   if (key.empty() && !position) return FirstEntry();
   const Entry* first = position && *position < std::ssize(entries) ? &entries[*position] : nullptr;

@@ -92,7 +92,8 @@ struct Flow {
   std::shared_ptr<const After> after;
   /// What its followers get as `output`.
   std::optional<expr::Program> output;
-  FlowPolicy policy;
+  /// Never null. Flows whose policies are equal may share one.
+  std::shared_ptr<const FlowPolicy> policy = FlowPolicy::Default();
   std::optional<Duration> timeout;
   Steps process;
   Steps error;
@@ -100,6 +101,9 @@ struct Flow {
   expr::Value arguments;
   /// Null if it declares none. Its arguments and its sources' then hold their defaults.
   std::shared_ptr<const Inputs> inputs;
+
+  /// Gives it a copy of its own to change.
+  FlowPolicy& UnsharePolicy();
 
   bool inherits_ticks() const { return after && after->inherits_ticks; }
 

@@ -46,7 +46,7 @@ Record Record::NextAttempt() const {
 }
 
 std::string_view Record::added_timetable() const {
-  const size_t blank = added.find(' ');
+  const size_t blank = added.str().find(' ');
   return blank == std::string::npos ? std::string_view()
                                     : std::string_view(added).substr(blank + 1);
 }

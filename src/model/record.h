@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/rare_text.h"
 #include "base/status.h"
 #include "base/time.h"
 #include "model/run_ids.h"
@@ -114,13 +115,13 @@ struct Record {
   Duration stop_grace;
   std::string reason;
   /// Empty for the system user.
-  std::string initiator;
+  RareText initiator;
   /// A JSON object with `body` and `vars` to use in place of the source's; usually empty.
-  std::string input;
+  RareText input;
   /// What holds an open record up, in words; empty for nothing.
-  std::string waiting_for;
+  RareText waiting_for;
   /// See model/following.h.
-  std::string following;
+  RareText following;
   /// For a backfill: how many of its flow's backfill runs may go on at once.
   int parallel = 1;
   /// If it succeeds, its flow has one missed tick less.
@@ -130,7 +131,7 @@ struct Record {
   /// For a tick of an added schedule: its name and, but for a timer, a blank and its timetable.
   /// With `input`, that is all that any attempt at the tick needs, whatever becomes of the
   /// schedule.
-  std::string added;
+  RareText added;
   /// The status that the store holds, from which alone the store changes it; unset for a new one.
   std::optional<RunStatus> stored_status;
 
@@ -138,7 +139,9 @@ struct Record {
   bool is_timer() const { return is_added() && added_timetable().empty(); }
   /// Of a schedule in the flow's file, or one that it inherits. Chains follow only those.
   bool is_deployed_tick() const { return entry_id != 0 && !is_added(); }
-  std::string_view added_name() const { return std::string_view(added).substr(0, added.find(' ')); }
+  std::string_view added_name() const {
+    return std::string_view(added).substr(0, added.str().find(' '));
+  }
   std::string_view added_timetable() const;
 
   Time last_instant() const { return last_scheduled_at.value_or(scheduled_at); }

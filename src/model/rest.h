@@ -21,7 +21,7 @@ class Rest {
     expr::Value cursor;
   };
 
-  /// All are optional. The functions are called on the event loop, and must not call the run.
+  /// Of a rest in a command. The functions are called on the event loop, and must not call the run.
   struct Options {
     /// What the next server needs to find the command that a supervisor keeps, or to end it.
     std::string command;

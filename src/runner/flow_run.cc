@@ -41,11 +41,12 @@ FlowRun::FlowRun(Launch launch, std::shared_ptr<ProjectContext> context,
 io::Task<Status> FlowRun::Complete() {
   yielded_at_ = Now();
   const bool is_taken_up = launch_.inheritance && launch_.inheritance->is_same_record;
-  std::optional<io::Deadline> deadline;
+  std::unique_ptr<io::Deadline> deadline;
   if (flow().timeout) {
     const Duration elapsed = absl::FromChrono(std::chrono::steady_clock::now() - launch_.started);
-    limit_ = &deadline.emplace(&cancellation_, *flow().timeout,
-                               is_taken_up ? elapsed : absl::ZeroDuration());
+    deadline = std::make_unique<io::Deadline>(&cancellation_, *flow().timeout,
+                                              is_taken_up ? elapsed : absl::ZeroDuration());
+    limit_ = deadline.get();
   }
   Frame frame{.run = this, .cancellation = limit_, .place = &keeper_.root()};
   Status status = launch_.inheritance ? Inherit() : OkStatus();

@@ -90,7 +90,8 @@ class FlowRun : public Run {
   io::Task<Status> Call(const Part& part, const Flow& flow, Frame& frame) override;
   io::Task<Status> CallOneWay(const Flow& flow, Frame frame) override;
   io::Task<Status> Sleep(Duration duration, const Frame& frame) override;
-  std::unique_ptr<Rest> BeginRest(const Frame& frame, Rest::Options options) override;
+  std::unique_ptr<Rest> BeginRest(const Frame& frame,
+                                  std::unique_ptr<Rest::Options> options) override;
   const Rest::Saved* TakenUp(const Frame& frame) override;
   Duration survive(const Frame& frame) const override;
   bool is_left() const override { return is_left_; }
@@ -143,7 +144,7 @@ class FlowRun : public Run {
   RunReporter reporter_{launch_.id, context_->masker(), surroundings_};
   ProgressKeeper keeper_{launch_, surroundings_, reporter_, variables_, cancellation_};
   /// As in Outcome.
-  std::string output_;
+  RareText output_;
   int64_t one_way_calls_made_ = 0;
   bool is_left_ = false;
   Time yielded_at_;

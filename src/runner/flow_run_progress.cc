@@ -70,7 +70,8 @@ io::Task<Status> FlowRun::Sleep(Duration duration, const Frame& frame) {
   co_return OkStatus();
 }
 
-std::unique_ptr<Rest> FlowRun::BeginRest(const Frame& frame, Rest::Options options) {
+std::unique_ptr<Rest> FlowRun::BeginRest(const Frame& frame,
+                                         std::unique_ptr<Rest::Options> options) {
   return frame.is_look ? nullptr : keeper_.BeginRest(Walk::Of(frame), std::move(options));
 }
 

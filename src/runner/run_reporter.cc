@@ -14,6 +14,12 @@ constexpr size_t kMaxRunningSteps = 100;
 // The store rewrites the whole tail each time, so a large one is reported less often.
 constexpr auto kTimePerTailByte = std::chrono::microseconds(15);
 
+// Returns whether `text` is another than the one that `hash` was of.
+bool UpdateHash(size_t& hash, const std::string& text) {
+  const size_t old = std::exchange(hash, text.empty() ? 0 : std::hash<std::string>()(text));
+  return hash != old;
+}
+
 }  // namespace
 
 void RunReporter::Add(LogEntry entry) {
@@ -53,7 +59,10 @@ void RunReporter::BeginWait(const void* waiter, Time since) {
 }
 
 void RunReporter::EndWait(const void* waiter) {
-  if (std::erase(waiters_, waiter) == 0 || !waiters_.empty()) return;
+  const auto found = std::ranges::find(waiters_, waiter);
+  if (found == waiters_.end()) return;
+  waiters_.erase(found);
+  if (!waiters_.empty()) return;
   waited_ += Now() - waiting_since_;
   NoteNews();
 }
@@ -81,8 +90,7 @@ void RunReporter::FillWaitingFor(Report& report) {
   all = ToValidUtf8(Abbreviate(all, kMaxWaitingForBytes));
   const Waits waits{waited_, !waiters_.empty()};
   if (waits != reported_waits_) report.waits = reported_waits_ = waits;
-  if (all != reported_waiting_for_ || report.waits)
-    report.waiting_for = reported_waiting_for_ = all;
+  if (UpdateHash(reported_waiting_for_, all) || report.waits) report.waiting_for = std::move(all);
 }
 
 void RunReporter::FillTail(Report& report) {
@@ -98,9 +106,9 @@ void RunReporter::FillTail(Report& report) {
         {.at = step.began, .kind = LogKind::kStepRunning, .text = *step.label, .depth = step.depth},
         tail);
   }
-  if (tail == reported_tail_) return;
+  if (!UpdateHash(reported_tail_, tail)) return;
   next_tail_at_ = now + kTimePerTailByte * std::ssize(tail);
-  report.log_tail = reported_tail_ = std::move(tail);
+  report.log_tail = std::move(tail);
 }
 
 }  // namespace cronwright::runner

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include <absl/container/inlined_vector.h>
 #include <boost/intrusive/list.hpp>
 
 #include "model/executor.h"
@@ -70,12 +71,13 @@ class RunReporter {
   std::vector<OutputLog*> outputs_;
   boost::intrusive::list<RunningStep, boost::intrusive::constant_time_size<false>> running_;
   std::vector<std::pair<const void*, std::string>> waits_;
-  std::vector<const void*> waiters_;
+  absl::InlinedVector<const void*, 1> waiters_;
   Time waiting_since_;
   Duration waited_;
   Waits reported_waits_;
-  std::string reported_waiting_for_;
-  std::string reported_tail_;
+  /// Hashes of the texts, which are not worth keeping for as long as a run may wait.
+  size_t reported_waiting_for_ = 0;
+  size_t reported_tail_ = 0;
   std::chrono::steady_clock::time_point next_tail_at_;
   bool has_news_ = false;
 };

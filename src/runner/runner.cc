@@ -19,6 +19,8 @@ constexpr auto kBriefGathering = 10ms;
 // Then runs that are under way get the loop.
 constexpr auto kTimeForStarts = 1ms;
 constexpr auto kLogInterval = 250ms;
+// A report takes far more memory than its place in the queue, so they are made as they are taken.
+constexpr int kMostUntakenNews = 512;
 
 // Ticks fall on whole seconds, and a commit of much log may take long enough to delay one.
 bool IsNearWholeSecond(Time now) {
@@ -36,7 +38,7 @@ Runner::Runner(Options options) : options_(std::move(options)) {
     alarms_->logs.Set(kLogInterval);
   };
   options_.surroundings.on_urgent_news = [this](RunId id) {
-    if (urgent_news_.empty()) loop_.Post([this] { PublishNews(urgent_news_, /*is_urgent=*/true); });
+    if (urgent_news_.empty()) loop_.Post([this] { QueueNews(urgent_news_, /*is_urgent=*/true); });
     urgent_news_.push_back(id);
   };
   options_.surroundings.review_at = [this](RunId id, Steady::time_point at) {
@@ -63,9 +65,10 @@ Runner::Alarms::Alarms(Runner& runner)
       }),
       ring([&runner] { runner.options_.waker->Ring(); }),
       early_ring([&runner] { runner.options_.waker->Ring(); }),
-      logs([&runner] { runner.PublishNews(runner.logs_with_news_, /*is_urgent=*/false); }),
+      logs([&runner] { runner.QueueNews(runner.logs_with_news_, /*is_urgent=*/false); }),
       lease([&runner] { runner.CheckLease(); }),
-      reviews([&runner] { runner.ReviewRests(); }) {}
+      reviews([&runner] { runner.ReviewRests(); }),
+      heartbeat([&runner] { runner.CheckHeartbeat(); }) {}
 
 void Runner::Start(std::vector<Launch> launches) {
   {
@@ -102,6 +105,7 @@ void Runner::Stop(RunId id, RunStatus status, std::string reason) {
 std::deque<Report> Runner::TakeReports() {
   const bool is_near_tick = IsNearWholeSecond(Now());
   std::deque<Report> reports = published_.Take(/*with_floods=*/!is_near_tick);
+  if (untaken_news_.exchange(0) >= kMostUntakenNews) loop_.Post([this] { PublishNews(); });
   if (!published_.has_backlog()) return reports;
   if (is_near_tick) {
     loop_.Post([this] { alarms_->early_ring.Set(kBriefGathering); });
@@ -140,7 +144,7 @@ void Runner::Begin(Launch launch) {
   auto owned = std::make_unique<FlowRun>(std::move(launch), context, options_.surroundings);
   FlowRun& run = *owned;
   if (const auto stop = early_stops_.find(id); stop != early_stops_.end()) {
-    run.Stop(stop->second.status, stop->second.reason);
+    run.Stop(stop->second.status, stop->second.reason.str());
   }
   CheckStore(run);
   if (is_leaving_) run.keeper().Leave();
@@ -170,7 +174,7 @@ void Runner::End(FlowRun& run, const Status& status) {
         fmt::format("{} {}/{} {} in {}{}{}", WriteInstant(run.fire_at()), run.project().name,
                     run.flow().name, NameOf(outcome.status),
                     WriteDuration(absl::Ceil(outcome.elapsed, absl::Milliseconds(1))),
-                    outcome.reason.empty() ? "" : ": ", outcome.reason),
+                    outcome.reason.empty() ? "" : ": ", outcome.reason.str()),
         run.project().name);
   }
   Report last = run.TakeReport(std::move(outcome));
@@ -199,17 +203,28 @@ void Runner::Publish(FlowRun& run, Report report, bool is_urgent) {
   alarms_->ring.Set(kGathering);
 }
 
-void Runner::PublishNews(std::vector<RunId>& ids, bool is_urgent) {
+void Runner::QueueNews(std::vector<RunId>& ids, bool is_urgent) {
   for (RunId id : std::exchange(ids, {})) {
+    const auto run = runs_.find(id);
+    if (run != runs_.end()) news_.Push(run->second->interruption().tenant(), {id, is_urgent});
+  }
+  PublishNews();
+}
+
+void Runner::PublishNews() {
+  while (!news_.empty() && untaken_news_ < kMostUntakenNews) {
+    const auto [id, is_urgent] = news_.Pop();
     const auto found = runs_.find(id);
     if (found == runs_.end() || found->second->keeper().is_parting()) continue;
     FlowRun& run = *found->second;
     Report report = run.TakeReport(std::nullopt);
     if (!report.log.empty() || report.log_tail || report.waiting_for || report.progress) {
       Publish(run, std::move(report), is_urgent);
+      ++untaken_news_;
     }
     run.LeaveIfReady();
   }
+  if (!news_.empty()) options_.waker->Ring();
 }
 
 }  // namespace cronwright::runner

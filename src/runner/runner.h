@@ -11,12 +11,13 @@
 #include <thread>
 #include <vector>
 
+#include <absl/container/btree_map.h>
 #include <absl/container/flat_hash_map.h>
 
+#include "io/alarm.h"
 #include "io/event_loop.h"
 #include "io/fair_queue.h"
 #include "io/waker.h"
-#include "io/watch.h"
 #include "model/executor.h"
 #include "runner/flow_run.h"
 #include "runner/memory_values.h"
@@ -64,7 +65,8 @@ class Runner : public Executor {
   [[gnu::noinline]] void End(FlowRun& run, const Status& status);
   const std::shared_ptr<ProjectContext>& ContextFor(const Launch& launch);
   void Publish(FlowRun& run, Report report, bool is_urgent = false);
-  void PublishNews(std::vector<RunId>& ids, bool is_urgent);
+  void QueueNews(std::vector<RunId>& ids, bool is_urgent);
+  void PublishNews();
   void ReviewRests();
   void CheckLease();
   void CheckHeartbeat();
@@ -84,7 +86,9 @@ class Runner : public Executor {
   absl::flat_hash_map<RunId, Outcome> early_stops_;
   std::vector<RunId> logs_with_news_;
   std::vector<RunId> urgent_news_;
-  std::multimap<Steady::time_point, RunId> reviews_;
+  /// Runs whose report is due, and whether it is urgent.
+  io::FairQueue<std::pair<RunId, bool>> news_;
+  absl::btree_multimap<Steady::time_point, RunId> reviews_;
   /// Of runs that have ended, until their last report is confirmed.
   absl::flat_hash_map<RunId, std::pair<int, ProgressKeeper::Releases>> releases_;
   /// No run's `survive` is shorter, but for zero.
@@ -96,15 +100,15 @@ class Runner : public Executor {
 
   struct Alarms {
     explicit Alarms(Runner& runner);
-    io::Alarm pace, ring, early_ring, logs, lease, reviews;
-    /// Made anew when it must ring sooner.
-    std::optional<io::Alarm> heartbeat;
+    io::Alarm pace, ring, early_ring, logs, lease, reviews, heartbeat;
   };
   std::unique_ptr<Alarms> alarms_;
 
   std::atomic<Steady::time_point> run_until_ = Steady::time_point::max();
   std::atomic<Steady::time_point> heartbeat_at_ = Steady::time_point::max();
   ReportQueue published_;
+  /// How many of those are from `news_`.
+  std::atomic<int> untaken_news_ = 0;
   std::mutex waiting_mutex_;
   /// Those in `pending_`, and those on their way there.
   LaunchCounts waiting_;

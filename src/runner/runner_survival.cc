@@ -78,8 +78,8 @@ void Runner::CheckHeartbeat() {
       if (run->keeper().survive() > age) next = std::min(next, run->keeper().survive());
     }
   }
-  alarms_->heartbeat.emplace([this] { loop_.Post([this] { CheckHeartbeat(); }); });
-  alarms_->heartbeat->Set(absl::ToChronoMicroseconds(std::min(next - age, absl::Hours(1))));
+  alarms_->heartbeat.Clear();
+  alarms_->heartbeat.Set(absl::ToChronoMicroseconds(std::min(next - age, absl::Hours(1))));
 }
 
 void Runner::CheckStore(FlowRun& run) {

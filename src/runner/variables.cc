@@ -51,7 +51,7 @@ Value RunVariables::PeekEvent() const {
        {"spec", timetable ? Value::String(timetable->expression()) : Value()},
        {"timezone",
         Value::String(timetable ? timetable->zone_name() : launch_.project->files.timezone)},
-       {"source", Value::String(entry ? entry->source->name : launch_.added_name)},
+       {"source", Value::String(entry ? entry->source->name : launch_.added_name.str())},
        {"kind", Value::String(NameOf(launch_.kind))},
        {"after", AfterOf(launch_)}});
   // Every run of a flow with a webhook has them, so that its expressions need not ask.
@@ -85,7 +85,7 @@ const Value& RunBindings::Variable(int slot) {
       return Once(now_, [] { return Value::Timestamp(Now()); });
     case BlockVariable::kInitiator:
       return Once(initiator_, [this] {
-        const std::string& asker = run_.launch().initiator;
+        const std::string& asker = run_.launch().initiator.str();
         return Value::String(run_.user() == kSystemUser && !asker.empty() ? asker : run_.user());
       });
     case BlockVariable::kEvent:

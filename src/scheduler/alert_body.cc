@@ -125,7 +125,7 @@ std::string SentOnce(std::string_view input) {
   return fmt::format("{}{}", kOnceMark, input.substr(1));
 }
 
-bool IsSentOnce(const Record& alert) { return alert.input.starts_with(kOnceMark); }
+bool IsSentOnce(const Record& alert) { return alert.input.str().starts_with(kOnceMark); }
 
 std::vector<Value> IncidentsOf(const Record& alert) {
   const Value input = expr::FromJson(alert.input).value_or(Value());

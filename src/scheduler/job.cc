@@ -19,9 +19,8 @@ auto TurnOf(const Job& job) {
 bool ByTurn::operator()(const JobPtr& a, const JobPtr& b) const { return TurnOf(*a) < TurnOf(*b); }
 
 const FlowPolicy& FlowState::policy() const {
-  static const FlowPolicy kDefault;
-  if (definition) return definition->policy;
-  return last_policy ? *last_policy : kDefault;
+  if (definition) return *definition->policy;
+  return last_policy ? *last_policy : *FlowPolicy::Default();
 }
 
 const Pause* FlowState::PauseAt(Time time) const {

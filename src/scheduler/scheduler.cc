@@ -91,7 +91,7 @@ bool Scheduler::Finish(RunId id, const Outcome& outcome) {
     return false;
   const JobPtr job = std::move(found->second);
   open_.erase(found);
-  job->record.End(outcome.status, *job->record.started_at + outcome.elapsed, outcome.reason);
+  job->record.End(outcome.status, *job->record.started_at + outcome.elapsed, outcome.reason.str());
   job->record.waited = outcome.waited;
   if (!outcome.user.empty()) job->record.initiator = outcome.user;
   decisions_.Change(job);

@@ -59,7 +59,7 @@ bool Scheduler::HoldBack(const JobPtr& job, Time now) {
   } else if (is_tick && !flow.definition && flow.stored.awaited_until) {
     Skip(job, nullptr, kFlowRemovedReason);
   } else {
-    const std::string& waited_for = job->record.waiting_for;
+    const RareText& waited_for = job->record.waiting_for;
     if (waited_for == kPauseToEnd || waited_for == kFlowToReturn || waited_for == kNextDeploy)
       SayWaitingFor(job, "");
     return false;

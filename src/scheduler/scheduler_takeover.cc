@@ -67,7 +67,7 @@ Scheduler::Scheduler(std::shared_ptr<const Project> project, ProjectState state,
 
 void Scheduler::RecallRemovedFlows() {
   for (FlowState& flow : flows_) {
-    const std::string last_policy = std::exchange(flow.stored.last_policy, {});
+    const RareText last_policy = std::exchange(flow.stored.last_policy, {});
     if (flow.definition) continue;
     FlowPolicy policy = FlowPolicy::Decode(last_policy);
     AlertChannels channels;
@@ -176,7 +176,7 @@ void Scheduler::CatchUpQueued(std::vector<JobPtr> jobs, Time now) {
     const bool is_deployed = job->entry && open_periods_.contains(job->record.entry_id);
     const CatchUp catch_up = is_deployed ? job->entry->catch_up : CatchUp{.max = 0};
     const bool inside_window = job->record.scheduled_at > now - catch_up.window;
-    const std::string waited_for =
+    const RareText waited_for =
         WaitsForReplica(job->record) ? std::exchange(job->record.waiting_for, {}) : "";
     if (inside_window && ++newer_ticks[job->record.entry_id] <= catch_up.max) {
       StartCatchUp(job, now);

@@ -114,7 +114,7 @@ TEST_F(SchedulerTest, PassesOverATickThatIsClaimed) {
 
 TEST_F(SchedulerTest, ARefusedClaimHoldsNoSlot) {
   AddSource("a", "* * * * *");
-  flow_.policy.overlap = Overlap::kSkip;
+  flow_.UnsharePolicy().overlap = Overlap::kSkip;
   TakeOver();
   EXPECT_EQ(Advance(Minutes(1), 1, {0}).starts.at(0)->phase, Job::Phase::kDone);
   EXPECT_THAT(Changes(Advance(Minutes(2))), ElementsAre("2 tick running"));
@@ -122,7 +122,7 @@ TEST_F(SchedulerTest, ARefusedClaimHoldsNoSlot) {
 
 TEST_F(SchedulerTest, SkippedTicksMakeOneStretchUntilTheRunEnds) {
   AddSource("a", "* * * * *");
-  flow_.policy.overlap = Overlap::kSkip;
+  flow_.UnsharePolicy().overlap = Overlap::kSkip;
   TakeOver();
   Advance(Minutes(1));
   EXPECT_THAT(Changes(Advance(Minutes(2))), ElementsAre("2 tick skipped"));
@@ -134,7 +134,7 @@ TEST_F(SchedulerTest, SkippedTicksMakeOneStretchUntilTheRunEnds) {
 
 TEST_F(SchedulerTest, AReplacementWaitsForTheEndOfWhatItStops) {
   AddSource("a", "* * * * *");
-  flow_.policy.overlap = Overlap::kReplace;
+  flow_.UnsharePolicy().overlap = Overlap::kReplace;
   TakeOver();
   Advance(Minutes(1));
   const Decisions replacing = Advance(Minutes(2));
@@ -156,7 +156,7 @@ TEST_F(SchedulerTest, CatchesUpTheNewestTicksOfADowntime) {
 TEST_F(SchedulerTest, RetriesAfterTheDelayWithTheSameSource) {
   AddSource("a", "0 0 1 1 *");
   AddSource("b", "1 * * * *");
-  flow_.policy.retry = {.attempts = 2, .delay = Seconds(30)};
+  flow_.UnsharePolicy().retry = {.attempts = 2, .delay = Seconds(30)};
   TakeOver();
   Advance(Minutes(1));
   scheduler_->Finish(1, {.status = RunStatus::kFailed});
@@ -167,7 +167,7 @@ TEST_F(SchedulerTest, RetriesAfterTheDelayWithTheSameSource) {
 
 TEST_F(SchedulerTest, ARetryWaitsItsDelayButNotForAClockThatWasAhead) {
   AddSource("a", "0 0 1 1 *");
-  flow_.policy.retry = {.attempts = 2, .delay = absl::Hours(5)};
+  flow_.UnsharePolicy().retry = {.attempts = 2, .delay = absl::Hours(5)};
   for (const Duration wait : {absl::Hours(5), absl::Hours(8000)}) {
     Record& retry = state_.open.emplace_back(Queued(1, 1));
     retry.attempt = retry.try_number = 2;
@@ -208,7 +208,7 @@ TEST_F(SchedulerTest, InterruptsOnlyTheRunsOfReplicasThatAreGone) {
 }
 
 TEST_F(SchedulerTest, HoldsAnOrphansSlotUntilItsWorkMustHaveEnded) {
-  flow_.policy.overlap = Overlap::kQueue;
+  flow_.UnsharePolicy().overlap = Overlap::kQueue;
   state_.open.emplace_back(Queued(0, 0, RunKind::kManual)).Start(start_, 1);
   state_.open.push_back(Queued(0, 0, RunKind::kManual));
   Orphan orphan{.id = state_.open[0].id,
@@ -222,7 +222,7 @@ TEST_F(SchedulerTest, HoldsAnOrphansSlotUntilItsWorkMustHaveEnded) {
   EXPECT_THAT(Changes(Advance(Minutes(6))),
               ElementsAre("-5 manual interrupted", "-5 manual running"));
 
-  flow_.policy.on_interrupt = OnInterrupt::kRerun;
+  flow_.UnsharePolicy().on_interrupt = OnInterrupt::kRerun;
   orphan.cancel_reason = "enough";
   TakeOver(Minutes(6), {orphan});
   EXPECT_THAT(Changes(Advance(Minutes(6))),

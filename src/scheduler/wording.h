@@ -19,7 +19,7 @@ inline constexpr char kCopiedReason[] =
 /// How `waiting_for` begins of a run that no replica has the labels for.
 inline constexpr char kReplicaWaitStart[] = "a replica with ";
 inline bool WaitsForReplica(const Record& record) {
-  return record.waiting_for.starts_with(kReplicaWaitStart);
+  return record.waiting_for.str().starts_with(kReplicaWaitStart);
 }
 
 /// "it waited for a replica with role=db, outside the 1h catch-up window".

@@ -44,7 +44,7 @@ Project ProjectOf(const schedule::Spec& spec, int64_t kept_runs = 100) {
   project.flows.push_back(
       {.name = "f",
        .entries = {{timetable.Identity(), timetable, {}, {}, std::make_shared<Source>()}},
-       .policy = {.retention = {.runs = kept_runs}}});
+       .policy = std::make_shared<FlowPolicy>(FlowPolicy{.retention = {.runs = kept_runs}})});
   project.flows_by_name["f"] = &project.flows.back();
   return project;
 }

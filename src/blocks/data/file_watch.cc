@@ -34,7 +34,7 @@ void ShareLocalConnection(const std::string& directory, FileRef& file) {
 
 }  // namespace
 
-Status FileWatch::Check(const Settings& settings) {
+Status FileWatch::Wanted::Check(const Settings& settings) {
   if (!settings["pattern"]) {
     return settings["path"] ? SettingError("path", "`path` is the folder for `pattern`")
                             : OkStatus();
@@ -53,34 +53,38 @@ Status FileWatch::Check(const Settings& settings) {
   return OkStatus();
 }
 
-io::Task<StatusOr<std::unique_ptr<FileWatch>>> FileWatch::Make(const Settings& settings,
+FileWatch::Wanted::Wanted(const Settings& settings)
+    : connector(settings["connector"].connector()),
+      path(settings[settings["path"] ? "path" : "file"].optional_expr()),
+      pattern(settings["pattern"].text()),
+      result_variable(settings["resultVar"].text()) {}
+
+io::Task<StatusOr<std::unique_ptr<FileWatch>>> FileWatch::Make(const Wanted& wanted,
                                                                const Frame& frame) {
-  auto watch = std::make_unique<FileWatch>();
-  std::string folder;
-  std::tie(folder, watch->pattern_) = SplitAtLastSlash(settings["pattern"].text());
-  watch->result_variable_ = settings["resultVar"].text();
-  const Connector* connector = settings["connector"].connector();
-  if (const Settings& path = settings[settings["path"] ? "path" : "file"]) {
-    const FileSetting setting(connector, path.expr());
-    CO_ASSIGN_OR_RETURN(watch->file_, co_await setting.Resolve(frame, !watch->pattern_.empty()));
+  FileRef file;
+  if (wanted.path) {
+    const FileSetting setting(wanted.connector, *wanted.path);
+    CO_ASSIGN_OR_RETURN(file, co_await setting.Resolve(frame, !wanted.pattern.empty()));
   }
-  if (!watch->pattern_.empty()) {
-    const std::string& start = watch->file_.path;
-    const std::string whole = start.empty() ? folder : start + "/" + folder;
-    CO_ASSIGN_OR_RETURN(watch->file_,
-                        FileRef::Make(*frame.run, connector, whole.empty() ? "." : whole));
+  if (!wanted.pattern.empty()) {
+    const std::string folder = SplitAtLastSlash(wanted.pattern).first;
+    const std::string whole = file.path.empty() ? folder : file.path + "/" + folder;
+    CO_ASSIGN_OR_RETURN(file,
+                        FileRef::Make(*frame.run, wanted.connector, whole.empty() ? "." : whole));
   }
-  if (!connector) ShareLocalConnection(frame.run->project().directory, watch->file_);
-  co_return watch;
+  if (!wanted.connector) ShareLocalConnection(frame.run->project().directory, file);
+  co_return std::make_unique<FileWatch>(wanted, std::move(file));
 }
 
 std::string FileWatch::Describe() const {
-  if (pattern_.empty()) return "the file " + file_.label;
-  return fmt::format("a file like \"{}\" in {}", pattern_, file_.label);
+  if (wanted_.pattern.empty()) return "the file " + file_.label;
+  return fmt::format("a file like \"{}\" in {}", SplitAtLastSlash(wanted_.pattern).second,
+                     file_.label);
 }
 
 StatusOr<std::vector<io::FileInfo>> FileWatch::Find(io::FileAt at) const {
-  if (!pattern_.empty()) return io::ListMatching(at, pattern_);
+  if (!wanted_.pattern.empty())
+    return io::ListMatching(at, SplitAtLastSlash(wanted_.pattern).second);
   ASSIGN_OR_RETURN(io::FileInfo info, at.system.Stat(at.path));
   if (info.is_directory) return Invalid("it is a folder; to wait for files in it, add `pattern`");
   info.name = SplitAtLastSlash(at.path).second;
@@ -104,9 +108,10 @@ io::Task<StatusOr<bool>> FileWatch::Look(const Frame& frame) {
 }
 
 void FileWatch::Deliver(Frame& frame) const {
-  if (pattern_.empty() && result_variable_.empty()) return;
-  const std::string folder = pattern_.empty() ? SplitAtLastSlash(file_.path).first : file_.path;
-  SetVariableOrBody(result_variable_, ListingOf(folder, settled_), frame);
+  const auto& [connector, path, pattern, result_variable] = wanted_;
+  if (pattern.empty() && result_variable.empty()) return;
+  const std::string folder = pattern.empty() ? SplitAtLastSlash(file_.path).first : file_.path;
+  SetVariableOrBody(result_variable, ListingOf(folder, settled_), frame);
 }
 
 }  // namespace cronwright::blocks

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,10 +12,22 @@ namespace cronwright::blocks {
 /// The files that a `wait` is for, and what its latest look saw of them.
 class FileWatch {
  public:
-  /// These two take the settings of a `wait`.
-  static Status Check(const Settings& settings);
-  static io::Task<StatusOr<std::unique_ptr<FileWatch>>> Make(const Settings& settings,
+  /// The settings of a `wait`, which all its runs share.
+  struct Wanted {
+    static Status Check(const Settings& settings);
+    explicit Wanted(const Settings& settings);
+
+    const Connector* connector;
+    std::optional<expr::Program> path;
+    /// With its folder, if it has one.
+    std::string pattern;
+    std::string result_variable;
+  };
+
+  /// `wanted` must outlive it.
+  static io::Task<StatusOr<std::unique_ptr<FileWatch>>> Make(const Wanted& wanted,
                                                              const Frame& frame);
+  FileWatch(const Wanted& wanted, FileRef file) : wanted_(wanted), file_(std::move(file)) {}
 
   FileConnection& connection() const { return *file_.connection; }
   /// To follow "waiting for".
@@ -27,10 +40,9 @@ class FileWatch {
  private:
   StatusOr<std::vector<io::FileInfo>> Find(io::FileAt at) const;
 
+  const Wanted& wanted_;
   /// With a pattern, its folder.
   FileRef file_;
-  std::string pattern_;
-  std::string result_variable_;
   /// Both are sorted by name.
   std::vector<io::FileInfo> seen_;
   std::vector<io::FileInfo> settled_;

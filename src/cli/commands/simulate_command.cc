@@ -20,7 +20,7 @@ std::string FateOf(const Record& record, absl::TimeZone zone) {
   }
   if (!record.reason.empty()) return fmt::format("{}: {}", NameOf(record.status), record.reason);
   if (!record.started_at)
-    return "still waits" + (record.waiting_for.empty() ? "" : " for " + record.waiting_for);
+    return "still waits" + (record.waiting_for.empty() ? "" : " for " + record.waiting_for.str());
   std::vector<std::string> followed;
   for (const auto& release : Following::Of(record).releases) followed.push_back(release.flow);
   const std::string after = followed.empty() ? "" : " after " + ListInWords(followed, "and");

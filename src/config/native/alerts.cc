@@ -46,19 +46,19 @@ bool IsOneAction(const Node& flow) {
 
 }  // namespace
 
-void AlertReader::Read(const Layers& settings, Flow& flow) {
+std::shared_ptr<const AlertChannels> AlertReader::Read(const Layers& settings, const Flow& flow) {
   const Layer& layer = settings.IsGiven("alert") ? settings.Of("alert") : definitions_.service;
   if (&layer != &settings.own) {
     const auto [known, is_new] = shared_.try_emplace(&layer);
     if (is_new) known->second = ReadChannels(layer);
-    flow.policy.alert_channels = known->second;
-    return;
+    return known->second;
   }
-  flow.policy.alert_channels = ReadChannels(layer);
-  if (std::ranges::count(flow.policy.alerts(), flow.name, &AlertChannel::flow) > 0) {
+  std::shared_ptr<const AlertChannels> channels = ReadChannels(layer);
+  if (channels && std::ranges::count(*channels, flow.name, &AlertChannel::flow) > 0) {
     context_.report.Error(settings.At("alert.flow"), "a flow cannot be its own alert",
                           "name another flow");
   }
+  return channels;
 }
 
 std::shared_ptr<const AlertChannels> AlertReader::ReadChannels(const Layer& layer) {
@@ -93,7 +93,7 @@ const Flow* AlertReader::ReadChannel(const Settings& item, const Node& at) {
                          {"<KEY>", AsSecretCall(pager["secret"].text())},
                          {"<SEVERITY>", AsLiteral(pager["severity"].text())}},
                         Locate(at, "pagerduty.url"));
-    flow.policy.redelivery = Redelivery::kResume;
+    flow.UnsharePolicy().redelivery = Redelivery::kResume;
     return &flow;
   }
   const char* kind = item["slack"] ? "slack" : "webhook";
@@ -136,7 +136,7 @@ Flow& AlertReader::Expand(std::string_view kind, std::string_view blocks, const 
   const std::string text =
       fmt::format("{}{}", blocks, kind == "heartbeat" ? "" : alert_templates::kShowAnswer);
   flow->process = steps_.Read(Derive(*yaml::Parse(text).root, blanks, at.position()));
-  flow->policy.redelivery = Redelivery::kRepeat;
+  flow->UnsharePolicy().redelivery = Redelivery::kRepeat;
   return *flow;
 }
 
@@ -160,7 +160,7 @@ void AlertReader::AddHeartbeat(const Settings& url) {
                           .timetable = timetable,
                           .catch_up = {.max = 0},
                           .source = std::make_shared<const Source>()});
-  flow.policy.retention.runs = kHeartbeatsKept;
+  flow.UnsharePolicy().retention.runs = kHeartbeatsKept;
 }
 
 void AlertReader::Finish(const std::vector<Node>& maps) {
@@ -171,14 +171,14 @@ void AlertReader::Finish(const std::vector<Node>& maps) {
     Flow& flow = flows[i];
     if (!std::ranges::binary_search(senders, flow.name)) continue;
     // A flow that sends alerts inherits none, or its own failure would call it again.
-    if (!FindGiven(maps[i], "alert")) flow.policy.alert_channels = nullptr;
+    if (!FindGiven(maps[i], "alert")) flow.UnsharePolicy().alert_channels = nullptr;
     if (!flow.timeout && !FindGiven(maps[i], "timeout") && flow.entries.empty()) {
       flow.timeout = kAlertFlowTimeout;
     }
     if (FindGiven(maps[i], "retry")) {
-      flow.policy.redelivery = Redelivery::kOwnRetry;
+      flow.UnsharePolicy().redelivery = Redelivery::kOwnRetry;
     } else if (IsOneAction(maps[i])) {
-      flow.policy.redelivery = Redelivery::kRepeat;
+      flow.UnsharePolicy().redelivery = Redelivery::kRepeat;
     }
   }
 }

@@ -18,7 +18,7 @@ class AlertReader {
   AlertReader(const Context& context, const Definitions& definitions, StepReader& steps)
       : context_(context), definitions_(definitions), steps_(steps) {}
 
-  void Read(const Layers& settings, Flow& flow);
+  std::shared_ptr<const AlertChannels> Read(const Layers& settings, const Flow& flow);
 
   /// After all of them were read. `maps` are the flows as written.
   void Finish(const std::vector<Node>& maps);

@@ -101,7 +101,7 @@ void FlowReader::ReadBlocks(const Node& map, Flow& flow) {
 void FlowReader::ReadPolicy(const Layers& settings, Flow& flow) {
   flow.active = settings["active"].flag();
   flow.timeout = TimeoutOf(settings["timeout"]);
-  FlowPolicy& policy = flow.policy;
+  FlowPolicy policy;
   policy.overlap = OverlapOf(settings["overlap"].text());
   policy.workers = CountOf(settings["workers"]);
   policy.buffer = CountOf(settings["buffer"]);
@@ -123,11 +123,21 @@ void FlowReader::ReadPolicy(const Layers& settings, Flow& flow) {
   for (const Layer* layer : {&definitions_.service, &settings.defaults, &settings.own}) {
     Apply(layer->settings["retain"], policy.retention);
   }
-  ReadWatch(settings, flow);
+  ReadWatch(settings, flow, policy);
+  flow.policy = Share(std::move(policy));
 }
 
-void FlowReader::ReadWatch(const Layers& settings, Flow& flow) {
-  FlowPolicy& policy = flow.policy;
+// A project of thousands of flows has few policies.
+std::shared_ptr<const FlowPolicy> FlowReader::Share(FlowPolicy policy) {
+  constexpr size_t kRemembered = 16;
+  for (const auto& known : recent_policies_) {
+    if (*known == policy) return known;
+  }
+  if (recent_policies_.size() == kRemembered) recent_policies_.pop_back();
+  return recent_policies_.emplace_front(std::make_shared<const FlowPolicy>(std::move(policy)));
+}
+
+void FlowReader::ReadWatch(const Layers& settings, const Flow& flow, FlowPolicy& policy) {
   // A flow that is only called would be overdue for ever under a default meant for scheduled ones.
   const Settings& expect =
       flow.entries.empty() ? settings.own.settings["expect"] : settings["expect"];
@@ -139,12 +149,12 @@ void FlowReader::ReadWatch(const Layers& settings, Flow& flow) {
     policy.notes = std::make_shared<const FlowNotes>(
         FlowNotes{settings["description"].text(), settings["owner"].text()});
   }
-  alerts_.Read(settings, flow);
+  policy.alert_channels = alerts_.Read(settings, flow);
 }
 
 void FlowReader::WarnOfStalls(const Layers& settings, const Flow& flow) {
   Reporter& report = context_.report;
-  const FlowPolicy& policy = flow.policy;
+  const FlowPolicy& policy = *flow.policy;
   const Node& map = settings.own.map;
   if (!map.Find("process") && !map.Find("run")) {
     report.Warn(Locate(map, "name"), "the flow has no blocks", "add `run: COMMAND` or `process:`");

@@ -29,7 +29,8 @@ class FlowReader {
   void Read(const Node& map, Flow& flow);
   void ReadBlocks(const Node& map, Flow& flow);
   void ReadPolicy(const Layers& settings, Flow& flow);
-  void ReadWatch(const Layers& settings, Flow& flow);
+  void ReadWatch(const Layers& settings, const Flow& flow, FlowPolicy& policy);
+  std::shared_ptr<const FlowPolicy> Share(FlowPolicy policy);
   void WarnOfStalls(const Layers& settings, const Flow& flow);
 
   Context context_;
@@ -38,6 +39,7 @@ class FlowReader {
   SourceReader& sources_;
   StepReader& steps_;
   AlertReader alerts_;
+  std::deque<std::shared_ptr<const FlowPolicy>> recent_policies_;
   // Owns the blocks that `run:` stands for, since the step reader knows lists by their address.
   std::deque<yaml::Entry> run_blocks_;
 };

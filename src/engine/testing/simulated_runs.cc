@@ -23,7 +23,7 @@ std::pair<int, Duration> ReadState(const Progress& progress) {
 void SimulatedRuns::Start(std::vector<Launch> launches) {
   if (!alive) return;
   for (const Launch& launch : launches) {
-    const FlowPolicy& policy = launch.flow->policy;
+    const FlowPolicy& policy = *launch.flow->policy;
     const Run run{
         .owner = launch.owner,
         .survive = policy.survive,
@@ -54,7 +54,7 @@ void SimulatedRuns::Begin(const Launch& launch, Run run) {
       &world_.witnessed.emplace_back(Witnessed{.id = launch.id,
                                                .flow = launch.flow->name,
                                                .entry = launch.entry ? launch.entry->key : "",
-                                               .added = launch.added_name,
+                                               .added = launch.added_name.str(),
                                                .kind = launch.kind,
                                                .fire_at = launch.fire_at,
                                                .last_success_tick = launch.last_success_tick,

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "io/alarm.h"
 #include "io/http/link.h"
 #include "io/http/refreshed.h"
 #include "io/http/tls_source.h"

@@ -4,6 +4,7 @@
 #include <deque>
 #include <memory>
 
+#include "io/alarm.h"
 #include "io/http/dialer.h"
 #include "io/http/options.h"
 

@@ -2,8 +2,9 @@
 
 #include <memory>
 
+#include "io/alarm.h"
 #include "io/task.h"
-#include "io/watch.h"
+#include "io/wait_queue.h"
 
 namespace cronwright::io::http {
 

@@ -1,7 +1,7 @@
 #include "io/http/stream.h"
 
-#include <array>
 #include <cerrno>
+#include <vector>
 
 #include <linux/sockios.h>
 #include <openssl/err.h>
@@ -16,8 +16,9 @@ namespace {
 
 constexpr size_t kMaxBytesAtOnce = 256 << 10;
 
-// One for all connections, so that a waiting request holds no buffer.
-thread_local std::array<char, 64 << 10> read_buffer;
+// One for all connections, so that a waiting request holds no buffer. An array would take its room
+// in every thread.
+thread_local std::vector<char> read_buffer(64 << 10);
 
 bool IsAboutOurCertificate(int reason) {
   return reason == SSL_R_TLSV13_ALERT_CERTIFICATE_REQUIRED ||

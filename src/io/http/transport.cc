@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "io/alarm.h"
 #include "io/http/content_coding.h"
 #include "io/http/origin_pool.h"
 #include "io/http/tls_source.h"
@@ -33,11 +34,11 @@ Transport::Transport(TransportOptions options) : options_(std::move(options)) {}
 Transport::~Transport() = default;
 
 Task<StatusOr<Response>> Transport::Send(const Request& request, Cancellation& cancellation) {
-  Timeout timeout(&cancellation);
-  if (options_.timeout != absl::ZeroDuration()) {
-    timeouts_.push_back(timeout);
-    alarm_.Set(absl::ToChronoNanoseconds(options_.timeout));
-  }
+  ChildCancellation timeout(&cancellation);
+  Alarm alarm(
+      [&] { timeout.Cancel(Failure("timed out after {}", WriteDuration(options_.timeout))); });
+  if (options_.timeout != absl::ZeroDuration())
+    alarm.Set(absl::ToChronoNanoseconds(options_.timeout));
   StatusOr<Response> response = co_await PoolFor(request.url.origin).Exchange(request, timeout);
   if (!response.ok() || response->body.empty() || response->redirect()) co_return response;
   StatusOr<std::vector<Coding>> codings = CodingsOf(request, *response);
@@ -68,16 +69,6 @@ TlsSource& Transport::TlsFor(const Origin& origin) {
   }
   if (!with_identity_) with_identity_ = std::make_unique<TlsSource>(options_.tls);
   return *with_identity_;
-}
-
-void Transport::ExpireTimeouts() {
-  const auto limit = absl::ToChronoNanoseconds(options_.timeout);
-  const auto now = SteadyClock::now();
-  while (!timeouts_.empty() && now - timeouts_.front().start >= limit) {
-    timeouts_.front().Cancel(Failure("timed out after {}", WriteDuration(options_.timeout)));
-    timeouts_.pop_front();
-  }
-  if (!timeouts_.empty()) alarm_.Set(limit - (now - timeouts_.front().start));
 }
 
 }  // namespace cronwright::io::http

@@ -4,9 +4,9 @@
 #include <memory>
 #include <string>
 
+#include "io/cancellation.h"
 #include "io/http/options.h"
 #include "io/task.h"
-#include "io/watch.h"
 
 namespace cronwright::io::http {
 
@@ -23,22 +23,13 @@ class Transport {
   Task<StatusOr<Response>> Send(const Request& request, Cancellation& cancellation);
 
  private:
-  // All have the same length, so they expire in order and one alarm serves them all.
-  struct Timeout : Cancellation, ListHook {
-    using Cancellation::Cancellation;
-    SteadyClock::time_point start = SteadyClock::now();
-  };
-
   OriginPool& PoolFor(const std::shared_ptr<const Origin>& origin);
   TlsSource& TlsFor(const Origin& origin);
-  void ExpireTimeouts();
 
   TransportOptions options_;
   std::unique_ptr<TlsSource> with_identity_;
   std::map<std::string, std::unique_ptr<OriginPool>> pools_;
   size_t pools_at_next_sweep_ = 0;
-  IntrusiveList<Timeout> timeouts_;
-  Alarm alarm_{[this] { ExpireTimeouts(); }};
 };
 
 }  // namespace cronwright::io::http

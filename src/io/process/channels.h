@@ -5,6 +5,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include "io/alarm.h"
 #include "io/fair_semaphore.h"
 #include "io/process/channel.h"
 #include "io/process/launcher.h"

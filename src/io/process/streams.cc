@@ -85,7 +85,7 @@ Task<Status> Streams::FinishReading() {
 }
 
 Task<Status> Streams::Pump(size_t stream) {
-  static thread_local std::array<char, 64 << 10> buffer;
+  static thread_local std::vector<char> buffer(64 << 10);
   Watch& pipe = *readers_[stream];
   std::optional<ssize_t> left;  // of what the pipe held at the end
   while (true) {

@@ -252,12 +252,18 @@ class SqliteConnection final : public SqliteHandle {
   std::atomic<bool> interrupted_ = false;
 };
 
+// Counting memory takes a global lock for every allocation. And each temporary table, such as that
+// of a RETURNING, would begin by taking twenty pages from the heap.
+bool ConfigureSqlite() {
+  return sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0) == SQLITE_OK &&
+         sqlite3_config(SQLITE_CONFIG_PAGECACHE, nullptr, 0, 0) == SQLITE_OK;
+}
+
 }  // namespace
 
 StatusOr<std::unique_ptr<SqliteHandle>> OpenSqliteHandle(const std::string& path,
                                                          const SqliteOptions& options) {
-  // Counting memory takes a global lock for every allocation.
-  [[maybe_unused]] static const int kConfigured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+  [[maybe_unused]] static const bool kIsConfigured = ConfigureSqlite();
   auto connection = std::make_unique<SqliteConnection>();
   RETURN_IF_ERROR(connection->Open(path, options));
   return connection;

@@ -13,7 +13,7 @@ StatusOr<std::vector<std::string>> PlacementWarnings(store::Store* database,
   std::vector<std::string> warnings;
   std::map<Labels, std::vector<const Flow*>> by_labels;
   for (const Flow& flow : project.flows) {
-    if (flow.policy.runs_on) by_labels[*flow.policy.runs_on].push_back(&flow);
+    if (flow.policy->runs_on) by_labels[*flow.policy->runs_on].push_back(&flow);
   }
   if (!database || by_labels.empty()) return warnings;
   ASSIGN_OR_RETURN(const std::vector<store::Replica> replicas, store::ListReplicas(*database));

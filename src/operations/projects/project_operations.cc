@@ -98,7 +98,7 @@ Value StepsView(const Steps& steps) {
 
 Value FlowSettingsView(const Flow& flow) {
   constexpr std::array kOverlaps = {"allow", "skip", "queue", "replace"};
-  const FlowPolicy& policy = flow.policy;
+  const FlowPolicy& policy = *flow.policy;
   std::vector<std::string> alerts;
   for (const AlertChannel& channel : policy.alerts()) alerts.push_back(channel.flow);
   const bool is_never_slow = policy.finish_within == absl::InfiniteDuration();
@@ -144,7 +144,7 @@ StatusOr<Value> HandleGetDefinition(const Call& call) {
   const Flow* flow = loaded.project->FindFlow(stored.name);
   if (!flow) return absl::NotFoundError("the project's latest version no longer has this flow");
   const auto source = SourceOf(call.session(), *loaded.project, flow->name);
-  const FlowNotes notes = flow->policy.notes ? *flow->policy.notes : FlowNotes();
+  const FlowNotes notes = flow->policy->notes ? *flow->policy->notes : FlowNotes();
   return Value::Object({{"description", View(notes.description)},
                         {"owner", View(notes.owner)},
                         {"steps", StepsView(flow->process)},

@@ -136,8 +136,8 @@ StatusOr<store::NamedRecord> Trigger(const Session& session, std::string_view fl
   store::NamedRecord queued;
   const auto add = [&]() -> StatusOr<RunId> {
     if (input.body || (input.vars.is_map() && !input.vars.AsMap().empty())) {
-      ASSIGN_OR_RETURN(record.input, store::SealInput(database, stored.project, stored.id,
-                                                      std::move(record.input)));
+      ASSIGN_OR_RETURN(record.input,
+                       store::SealInput(database, stored.project, stored.id, record.input.str()));
     }
     ASSIGN_OR_RETURN(queued, Submit(session, stored, std::move(record), "trigger"));
     return queued.id;

@@ -80,7 +80,7 @@ struct RunFollower {
     const std::string earlier_tail =
         std::exchange(tail, expr::ToJson(*log.Find("tail")) + expr::ToJson(*log.Find("running")));
     if (!page.entries.empty() || tail != earlier_tail) emit("log", log);
-    const std::pair present(record.status, record.waiting_for);
+    const std::pair present(record.status, record.waiting_for.str());
     if (std::exchange(state, present) != present) {
       emit("run", RunView(record, session.database.run_ids()));
     }

@@ -20,23 +20,23 @@ Value RunIdView(RunId id, const RunIds& run_ids) {
 }
 
 Value RunView(const store::NamedRecord& record, const RunIds& run_ids) {
-  Value view =
-      Value::Object({{"id", RunIdView(record.id, run_ids)},
-                     {"project", View(record.project)},
-                     {"flow", View(record.flow)},
-                     {"entry", View(record.entry)},
-                     {"kind", View(NameOf(record.kind))},
-                     {"scheduledAt", View(record.scheduled_at)},
-                     {"startedAt", View(record.started_at)},
-                     {"finishedAt", View(record.finished_at)},
-                     {"status", View(NameOf(record.status))},
-                     {"reason", View(record.reason)},
-                     {"attempt", Value::Number(record.attempt)},
-                     {"initiator", View(record.initiator.empty() ? kSystemUser : record.initiator)},
-                     {"replica", View(record.replica_name)},
-                     {"count", Value::Number(record.count)},
-                     {"source", View(record.source)},
-                     {"waitingFor", View(record.waiting_for)}});
+  Value view = Value::Object(
+      {{"id", RunIdView(record.id, run_ids)},
+       {"project", View(record.project)},
+       {"flow", View(record.flow)},
+       {"entry", View(record.entry)},
+       {"kind", View(NameOf(record.kind))},
+       {"scheduledAt", View(record.scheduled_at)},
+       {"startedAt", View(record.started_at)},
+       {"finishedAt", View(record.finished_at)},
+       {"status", View(NameOf(record.status))},
+       {"reason", View(record.reason)},
+       {"attempt", Value::Number(record.attempt)},
+       {"initiator", View(record.initiator.empty() ? kSystemUser : record.initiator.str())},
+       {"replica", View(record.replica_name)},
+       {"count", Value::Number(record.count)},
+       {"source", View(record.source)},
+       {"waitingFor", View(record.waiting_for)}});
   if (record.status == RunStatus::kCancelled || NeverRan(record.status)) {
     view.Set("times", TimesView(record.reason, ZoneOfRecord(record), record.scheduled_at));
   }

@@ -33,7 +33,7 @@ ProgressKeeper::ProgressKeeper(const Launch& launch, const Surroundings& surroun
       stop_(stop) {}
 
 Duration ProgressKeeper::survive() const {
-  return surroundings_.keeps_progress ? launch_.flow->policy.survive : absl::ZeroDuration();
+  return surroundings_.keeps_progress ? launch_.flow->policy->survive : absl::ZeroDuration();
 }
 
 Status ProgressKeeper::TakeUp(const Inheritance& inheritance) {
@@ -59,7 +59,7 @@ bool ProgressKeeper::must_write(Reach reach) const {
   if (kind_ == Progress::Kind::kAtRest) return true;
   if (reach != Reach::kOutside || !surroundings_.keeps_progress) return false;
   return kind_ == Progress::Kind::kResumable ||
-         launch_.flow->policy.on_interrupt == OnInterrupt::kResume;
+         launch_.flow->policy->on_interrupt == OnInterrupt::kResume;
 }
 
 bool ProgressKeeper::is_guarded(Reach reach) const {
@@ -110,7 +110,8 @@ io::Task<Status> ProgressKeeper::Hold(io::Cancellation& cancellation) {
   co_return status;
 }
 
-std::unique_ptr<Rest> ProgressKeeper::BeginRest(Walk& walk, Rest::Options options) {
+std::unique_ptr<Rest> ProgressKeeper::BeginRest(Walk& walk,
+                                                std::unique_ptr<Rest::Options> options) {
   auto rest = std::make_unique<Resting>(*this, walk, std::move(options));
   int64_t& number = walk.step().rest;
   rest->is_named = inherited_rests_.erase(number) > 0;
@@ -129,10 +130,10 @@ void ProgressKeeper::EndRest(Resting& rest) {
   rests_.erase(rest.number);
   rest.walk.step().rest = 0;
   is_stale_ = true;
-  if (!rest.options.command.empty()) BeginAct(rest.walk);
-  if (!rest.options.on_released) return;
-  if (!rest.is_named) return rest.options.on_released();
-  releases_.push_back(std::move(rest.options.on_released));
+  if (!rest.options) return;
+  BeginAct(rest.walk);
+  if (!rest.is_named) return rest.options->on_released();
+  releases_.push_back(std::move(rest.options->on_released));
 }
 
 const Rest::Saved* ProgressKeeper::TakenUp(Walk& walk) const {

@@ -58,7 +58,7 @@ class ProgressKeeper {
   bool should_hold();
   io::Task<Status> Hold(io::Cancellation& cancellation);
 
-  std::unique_ptr<Rest> BeginRest(Walk& walk, Rest::Options options);
+  std::unique_ptr<Rest> BeginRest(Walk& walk, std::unique_ptr<Rest::Options> options);
   const Rest::Saved* TakenUp(Walk& walk) const;
   /// The inherited commands that no step has come back to.
   std::vector<std::string> AbandonedCommands() const;
@@ -140,13 +140,13 @@ class ProgressKeeper {
 /// The keeper's side of a Rest.
 class ProgressKeeper::Resting : public Rest {
  public:
-  Resting(ProgressKeeper& keeper, Walk& walk, Options options)
+  Resting(ProgressKeeper& keeper, Walk& walk, std::unique_ptr<Options> options)
       : keeper(keeper), walk(walk), options(std::move(options)) {}
   ~Resting() override { keeper.EndRest(*this); }
 
   ProgressKeeper& keeper;
   Walk& walk;
-  Options options;
+  std::unique_ptr<Options> options;
   int64_t number = 0;
   Steady::time_point ripe_at;
   /// Whether progress that names it has been sent.

@@ -53,8 +53,9 @@ void ProgressKeeper::AddCursor(Progress& progress, Sent& sent) {
     // A command that nobody could go on with had better end with its server.
     rest->is_named |= progress.kind == ProgressKind::kAtRest;
     if (!rest->is_named) continue;
-    const Rest::Options& options = rest->options;
-    sent.rests[number] = {options.command, options.cursor ? options.cursor() : expr::Value()};
+    Rest::Saved& saved = sent.rests[number] = {};
+    if (!rest->options) continue;
+    saved = {rest->options->command, rest->options->cursor()};
   }
   progress.has_commands = std::ranges::any_of(
       sent.rests, [](const auto& rest) { return !rest.second.command.empty(); });
@@ -70,7 +71,7 @@ void ProgressKeeper::Fill(Report& report) {
   const bool parts = is_ready_to_part();
   if (needs_state(report)) {
     const bool rests = is_calm() && (parts || !rests_.empty());
-    const bool resumes = rests || launch_.flow->policy.on_interrupt == OnInterrupt::kResume;
+    const bool resumes = rests || launch_.flow->policy->on_interrupt == OnInterrupt::kResume;
     progress = MakeProgress(rests && survive() > absl::ZeroDuration() ? ProgressKind::kAtRest
                             : resumes                                 ? ProgressKind::kResumable
                                                                       : ProgressKind::kNone);
@@ -130,8 +131,8 @@ void ProgressKeeper::Confirm(int sequence) {
       stored.back().is_at_rest && std::ranges::all_of(unconfirmed_, &Sent::is_at_rest);
   for (const auto& [number, saved] : stored.back().rests) {
     const auto rest = rests_.find(number);
-    if (rest == rests_.end() || !rest->second->options.on_stored) continue;
-    rest->second->options.on_stored(saved.cursor);
+    if (rest == rests_.end() || !rest->second->options) continue;
+    rest->second->options->on_stored(saved.cursor);
   }
   for (const Sent& sent : stored) {
     for (const auto& release : sent.releases) release();

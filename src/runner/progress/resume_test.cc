@@ -112,7 +112,7 @@ class Trial : public ValueStore {
     EXPECT_TRUE(has_succeeded || is_at_rest == report.is_left) << "a write was under way";
     if (stored_) stored_->is_same_record = is_at_rest;
     if (!report.outcome || has_crashed_) return false;
-    EXPECT_TRUE(has_succeeded || writes_left_ < 0) << report.outcome->reason;
+    EXPECT_TRUE(has_succeeded || writes_left_ < 0) << report.outcome->reason.str();
     return has_succeeded || writes_left_ >= 0;
   }
 

@@ -19,7 +19,7 @@ FlowGraph::Names FlowsFollowedBy(std::string_view project, const std::vector<Lin
 
 // With `afterFailures` nobody may have heard of a failure, and then its followers must speak.
 bool AlertsAtOnce(const Flow& flow) {
-  return std::ranges::any_of(flow.policy.alerts(),
+  return std::ranges::any_of(flow.policy->alerts(),
                              [](const AlertChannel& one) { return one.after_failures <= 1; });
 }
 

@@ -10,6 +10,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "base/rare_text.h"
 #include "base/status.h"
 #include "base/time.h"
 #include "io/sql/connection.h"
@@ -26,6 +27,7 @@ struct Argument {
   Argument(T number) : value(static_cast<int64_t>(number)) {}
   Argument(std::string_view text) : value(text) {}
   Argument(const std::string& text) : value(std::string_view(text)) {}
+  Argument(const RareText& text) : Argument(text.str()) {}
   Argument(const char* text) : value(std::string_view(text)) {}
   Argument(io::SqlBlob blob) : value(blob) {}
   Argument(Duration duration) : value(absl::ToInt64Microseconds(duration)) {}
@@ -81,6 +83,7 @@ class Row {
     number = static_cast<T>(Int());
   }
   void Into(std::string& text) { text = View(); }
+  void Into(RareText& text) { text = View(); }
   void Into(Time& time) { time = Instant(); }
   void Into(std::optional<Time>& time) { time = MaybeInstant(); }
   void Into(Duration& duration) { duration = absl::Microseconds(Int()); }

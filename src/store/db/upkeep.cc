@@ -25,13 +25,14 @@ StatusOr<int64_t> ReadPragma(Store& store, std::string_view name) {
 
 }  // namespace
 
-// Debian's SQLite would write zeros over every page that is freed. PostgreSQL looks for a deadlock
-// after a second, so a chore that waits for less is the one to give up.
 bool IsSqlite(Store& store) { return &store.db().dialect() == &kSqliteDialect; }
 
+// Debian's SQLite would write zeros over every page that is freed, and it empties this connection's
+// cache whenever the engine commits. PostgreSQL looks for a deadlock after a second, so a chore
+// that waits for less is the one to give up.
 Status SetUpForChores(Store& store) {
-  return RunScript(store,
-                   IsSqlite(store) ? "PRAGMA secure_delete = FAST" : "SET lock_timeout = '300ms'");
+  return RunScript(store, IsSqlite(store) ? "PRAGMA secure_delete = FAST; PRAGMA cache_size = -512"
+                                          : "SET lock_timeout = '300ms'");
 }
 
 bool HasOneWriter(Store& store) { return IsSqlite(store); }

@@ -64,8 +64,8 @@ std::vector<KnownEntry*> MatchEntries(const Flow& flow, std::span<const SourceId
 
 std::string LastPolicyOf(const Flow& flow) {
   const Entry* first = flow.FirstEntry();
-  if (!first || first->source->exclusive_group.empty()) return flow.policy.Encode();
-  FlowPolicy policy = flow.policy;
+  if (!first || first->source->exclusive_group.empty()) return flow.policy->Encode();
+  FlowPolicy policy = *flow.policy;
   policy.concurrency_group = first->source->exclusive_group;
   return policy.Encode();
 }
@@ -126,7 +126,7 @@ class FlowChanges {
     if (old.id == 0) old.id = next_flow_++;
     if (!old.deployed && !known_.empty()) added_[flow.name] = old.id;
     const bool goes_on = (old.deployed || now_ < old.awaited_until) && old.active;
-    const FlowPolicy& policy = flow.policy;
+    const FlowPolicy& policy = *flow.policy;
     std::string last_policy = LastPolicyOf(flow);
     if (!old.deployed || old.active != flow.active || old.success_within != policy.success_within ||
         old.retention.age != policy.retention.age || old.retention.runs != policy.retention.runs) {

@@ -12,7 +12,7 @@ Duration SliceTime(Store& store) { return absl::Milliseconds(HasOneWriter(store)
 
 void SliceSize::Note(int64_t done, Duration took, Duration limit) {
   constexpr int64_t kFewest = 16;
-  constexpr int64_t kMost = 2048;
+  constexpr int64_t kMost = 1024;
   if (absl::AbsDuration(took) >= limit) {
     rows_ = std::max(kFewest, std::min(done, rows_ * 2 / 3));
   } else if (done >= rows_) {

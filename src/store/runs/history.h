@@ -78,7 +78,7 @@ struct OpenCount {
   RunStatus status = RunStatus::kQueued;
   int64_t count = 0;
   /// Of one of them, if any waits.
-  std::string waiting_for;
+  RareText waiting_for;
 };
 StatusOr<std::vector<OpenCount>> CountOpenRuns(Store& store);
 

@@ -199,7 +199,7 @@ StatusOr<Progress> ProgressToResume(Store& store, RunId id, const Flow& flow, in
     }
     // Such a run writes its progress before every outward step, so with none it did nothing.
     const bool commits_intent =
-        flow.policy.on_interrupt == OnInterrupt::kResume && record->version == version;
+        flow.policy->on_interrupt == OnInterrupt::kResume && record->version == version;
     if (record->status == RunStatus::kInterrupted && !commits_intent) {
       return Obstacle("it was cut off with no progress on record");
     }

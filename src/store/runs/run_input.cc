@@ -87,7 +87,7 @@ Status InputOpener::Prepare(Store& store, const Record& record) {
 }
 
 StatusOr<std::string> InputOpener::Open(const Record& record) const {
-  if (!IsSealedText(record.input)) return record.input;
+  if (!IsSealedText(record.input)) return record.input.str();
   const StatusOr<Cipher>& cipher = cipher_.value();
   RETURN_IF_ERROR(Annotate(cipher.status(), "cannot decrypt the run's input"));
   if (auto json = cipher->OpenText(record.input, PlaceOf(record.flow_id))) return *std::move(json);

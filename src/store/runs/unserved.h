@@ -21,7 +21,7 @@ class UnservedRuns {
   explicit UnservedRuns(Store& store) : store_(store) {}
 
   /// Returns the name of the record's replica.
-  std::string Read(Row& row, RunStatus status, std::string& waiting_for);
+  std::string Read(Row& row, RunStatus status, RareText& waiting_for);
 
  private:
   Store& store_;
