@@ -74,6 +74,8 @@ def test_a_key_has_no_more_than_its_rights_and_its_user(cronwright):
     assert len(planner.get("/runs")["items"]) == 1
     cronwright("user", "add", "shop", "--role", "viewer")
     assert "lacks the role operator" in anywhere.post(route, 403)
+    refused = cronwright("key", "create", "shop", "--flow", "jobs/invoice", status=2)
+    assert "shop is no operator of jobs" in refused.stderr
 
 
 @pytest.mark.both_ways

@@ -92,6 +92,20 @@ Status ApplyLimits(const Session& session, const KeyLimits& limits, ApiKey& key)
   return Invalid("{} is in the past", WriteInstant(*key.expires_at));
 }
 
+// Otherwise its first call, which may come at night, would be the first to tell.
+Status CheckUserHasRights(const Session& session, const ApiKey& key) {
+  if (key.rights == 0) return OkStatus();
+  const std::string project = key.flow.substr(0, key.flow.find('/'));
+  ASSIGN_OR_RETURN(const auto grants, store::ListGrants(session.database, key.user));
+  const auto suffices = [&](const store::Grant& grant) {
+    return Role{grant.role} >= Role::kOperator &&
+           (project.empty() || grant.project == project || grant.project == kAllProjects);
+  };
+  if (std::ranges::any_of(grants, suffices)) return OkStatus();
+  return Invalid("a key can do no more than its user, and {} is no operator of {}", key.user,
+                 project.empty() ? "any project" : project);
+}
+
 StatusOr<Actor> HolderOf(store::Store& database, const ApiKey& key) {
   if (key.state == ApiKey::State::kRevoked) {
     return absl::UnauthenticatedError(
@@ -237,6 +251,7 @@ StatusOr<std::string> CreateKey(const Session& session, const std::string& user,
   if (stored.expires_at) detail += ", until " + WriteInstant(*stored.expires_at);
   RETURN_IF_ERROR(session.database.Transaction([&] {
     RETURN_IF_ERROR(RequireUser(session, user));
+    RETURN_IF_ERROR(CheckUserHasRights(session, stored));
     RETURN_IF_ERROR(store::AddKey(session.database, stored));
     return session.Audit("key create", "", detail);
   }));
