@@ -81,6 +81,11 @@ def test_github_gives_the_same_body_under_its_default_content_type(cronwright):
     assert seen(cronwright, 1)[0]["body"] == {"after": "a b+é"}
 
 
+def test_status_says_what_starts_the_flow(cronwright):
+    serve(cronwright)
+    assert "by webhook" in cronwright("status").stdout
+
+
 def test_an_address_as_people_paste_it(cronwright):
     sender = serve(cronwright, "a+b/cdefg=", token={"secret": "hook"})
     post(sender, path="/hooks/jobs/push/?token=a+b/cdefg=")

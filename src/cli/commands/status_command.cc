@@ -87,6 +87,7 @@ std::string FlowStateInWords(const Fields& flow, bool has_problem) {
 
 std::string ScheduleNote(const Fields& flow, absl::TimeZone zone) {
   std::string schedule = flow.Text("schedule");
+  if (flow.Flag("hasWebhook")) schedule += schedule.empty() ? "by webhook" : "; by webhook";
   if (flow.Has("added")) {
     schedule += fmt::format("{}{} added", schedule.empty() ? "" : "; ",
                             AddedCount(flow.Object("added"), "count"));

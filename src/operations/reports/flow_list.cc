@@ -154,6 +154,7 @@ StatusOr<std::vector<FlowRow>> RowsOf(store::Store& database, const store::FlowF
   statuses.reserve(rows.size());
   for (FlowRow& row : rows) statuses.push_back(&row.status);
   RETURN_IF_ERROR(CountAddedSchedules(database, statuses));
+  RETURN_IF_ERROR(MarkWebhooks(database, statuses));
   return rows;
 }
 

@@ -44,6 +44,7 @@ Value FlowStatusView(const FlowStatus& status, Value schedule) {
        {"queued", Value::Number(status.queued)},
        {"waitingFor", View(status.waiting_for)},
        {"paused", status.pause ? PauseView(*status.pause) : Value()}});
+  if (status.has_webhook) view.Set("hasWebhook", Value::Bool(true));
   if (status.added) {
     view.Set("added", Value::Object({{"count", Value::Number(status.added->listed)},
                                      {"waiting", Value::Number(status.added->waiting)},

@@ -1,12 +1,14 @@
 #include "operations/reports/status.h"
 
 #include <algorithm>
+#include <set>
 
 #include <absl/container/flat_hash_map.h>
 
 #include "operations/reports/flow_problems.h"
 #include "operations/reports/project_problems.h"
 #include "operations/reports/setup_problems.h"
+#include "store/projects/flow_settings.h"
 #include "store/projects/flows.h"
 #include "store/runs/history.h"
 
@@ -29,10 +31,11 @@ class OverviewReader {
     ASSIGN_OR_RETURN(overview_.problems, ListProjectProblems(session_, overview_.projects));
     RETURN_IF_ERROR(AddFlows());
     RETURN_IF_ERROR(AddSchedules());
+    std::vector<FlowStatus*> flows;
+    flows.reserve(overview_.flows.size());
+    for (FlowStatus& flow : overview_.flows) flows.push_back(&flow);
+    RETURN_IF_ERROR(MarkWebhooks(database_, flows));
     if (std::ranges::any_of(overview_.projects, &store::StoredProject::schedule_revision)) {
-      std::vector<FlowStatus*> flows;
-      flows.reserve(overview_.flows.size());
-      for (FlowStatus& flow : overview_.flows) flows.push_back(&flow);
       RETURN_IF_ERROR(CountAddedSchedules(database_, flows));
     }
 
@@ -116,6 +119,15 @@ Status CountAddedSchedules(store::Store& database, std::span<FlowStatus* const> 
       status->next_tick = counts.first_due;
     status->added = counts;
   }
+  return OkStatus();
+}
+
+Status MarkWebhooks(store::Store& database, std::span<FlowStatus* const> flows) {
+  ASSIGN_OR_RETURN(const auto hooks, store::ListActiveWebhooks(database));
+  std::set<std::pair<std::string_view, std::string_view>> names;
+  for (const store::NamedWebhook& hook : hooks) names.emplace(hook.project, hook.flow);
+  for (FlowStatus* one : flows)
+    one->has_webhook = names.contains({one->flow.project, one->flow.name});
   return OkStatus();
 }
 

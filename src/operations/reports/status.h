@@ -46,6 +46,7 @@ struct FlowStatus {
   /// Unset if it has no added schedules. With `has_more_added`, the counts are lower bounds.
   std::optional<store::ScheduleCounts> added;
   bool has_more_added = false;
+  bool has_webhook = false;
 
   void Add(const schedule::Timetable& timetable, Time now);
   void Add(const store::OpenCount& open);
@@ -57,6 +58,8 @@ struct FlowStatus {
 
 /// Fills in `added`, with a bounded read of the store however many there are.
 Status CountAddedSchedules(store::Store& database, std::span<FlowStatus* const> flows);
+/// Sets `has_webhook` on those that take deliveries.
+Status MarkWebhooks(store::Store& database, std::span<FlowStatus* const> flows);
 
 struct Overview {
   Time now;

@@ -119,7 +119,7 @@ void AddStatusOperations(Table& table) {
   table.shapes["FlowStatus"] =
       "project:text flow:text active:flag schedule:text? timezone:text? nextTick:time? "
       "lastSuccessAt:time? failures:int usualMs:number? running:int queued:int waitingFor:text? "
-      "paused:Pause? added?:AddedCounts";
+      "paused:Pause? added?:AddedCounts hasWebhook?:flag";
   table.shapes["Summary"] =
       "store:text now:time ok:flag problems:[Problem] problemCounts:{int} replicas:[Replica] "
       "projects:[ProjectStatus] flowCount:int flows?:[FlowStatus]";

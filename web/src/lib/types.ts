@@ -181,6 +181,7 @@ export interface Flow {
   waitingFor: string | null;
   paused: Pause | null;
   added?: AddedCounts;
+  hasWebhook?: boolean;
   deployed: boolean;
   prunedThrough: string | null;
   recent: RecentTick[];
@@ -224,6 +225,7 @@ export interface FlowStatus {
   waitingFor: string | null;
   paused: Pause | null;
   added?: AddedCounts;
+  hasWebhook?: boolean;
 }
 
 export interface Graph {
@@ -702,6 +704,7 @@ export interface Operations {
       waitingFor: string | null;
       paused: Pause | null;
       added?: AddedCounts;
+      hasWebhook?: boolean;
       deployed: boolean;
       prunedThrough: string | null;
       recent: RecentTick[];
