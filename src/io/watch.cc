@@ -1,7 +1,10 @@
 #include "io/watch.h"
 
+#include <array>
+
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
+#include <sys/epoll.h>
 
 #include "io/event_loop.h"
 
@@ -9,38 +12,61 @@ namespace cronwright::io {
 
 namespace asio = boost::asio;
 
-struct Watch::Registration {
-  asio::posix::stream_descriptor descriptor{EventLoop::Current().context()};
-  /// A wait goes on when its waiter is cancelled, and then serves the next.
-  bool is_waiting[2] = {false, false};
+// An edge-triggered epoll set, which the loop waits for as one descriptor.
+class Poller : public std::enable_shared_from_this<Poller> {
+ public:
+  Status Add(Watch& watch) {
+    if (!set_.is_open()) {
+      const int fd = epoll_create1(EPOLL_CLOEXEC);
+      if (fd < 0) return ErrnoFailure("cannot watch a descriptor");
+      set_.assign(fd);
+      AwaitEvents();
+    }
+    epoll_event event{EPOLLIN | EPOLLOUT | EPOLLRDHUP | EPOLLET, {.ptr = &watch}};
+    if (epoll_ctl(set_.native_handle(), EPOLL_CTL_ADD, watch.fd(), &event) == 0) return OkStatus();
+    return ErrnoFailure("cannot watch a descriptor");
+  }
+
+  // Closing is not enough while a child that is being started holds a copy.
+  void Remove(Watch& watch) { epoll_ctl(set_.native_handle(), EPOLL_CTL_DEL, watch.fd(), nullptr); }
+
+ private:
+  void AwaitEvents() {
+    set_.async_wait(asio::posix::descriptor_base::wait_read, [weak = weak_from_this()](auto) {
+      if (const std::shared_ptr<Poller> self = weak.lock()) self->Dispatch();
+    });
+  }
+
+  void Dispatch() {
+    std::array<epoll_event, 256> events;
+    const int count = epoll_wait(set_.native_handle(), events.data(), events.size(), 0);
+    for (int i = 0; i < count; ++i)
+      static_cast<Watch*>(events[i].data.ptr)->Notice(events[i].events);
+    AwaitEvents();
+  }
+
+  asio::posix::stream_descriptor set_{EventLoop::Current().context()};
 };
 
 Watch::Watch(Descriptor descriptor)
-    : descriptor_(std::move(descriptor)), registration_(std::make_shared<Registration>()) {}
+    : poller_(EventLoop::Current().Service<Poller>().shared_from_this()),
+      descriptor_(std::move(descriptor)) {}
 
-// Asio's close would leave it registered while a child that is being started holds a copy.
-Watch::~Watch() { registration_->descriptor.release(); }
+Watch::~Watch() { poller_->Remove(*this); }
 
 StatusOr<std::unique_ptr<Watch>> Watch::Open(Descriptor descriptor) {
   std::unique_ptr<Watch> watch(new Watch(std::move(descriptor)));
-  boost::system::error_code error;
-  if (!watch->registration_->descriptor.assign(watch->fd(), error)) return watch;
-  return Failure("cannot watch a descriptor: {}", error.message());
+  RETURN_IF_ERROR(watch->poller_->Add(*watch));
+  return watch;
 }
 
-WaitQueue::Waiter Watch::Until(Direction direction, Cancellation& cancellation) {
-  using Base = asio::posix::descriptor_base;
-  if (!std::exchange(registration_->is_waiting[direction], true)) {
-    registration_->descriptor.async_wait(
-        direction == kRead ? Base::wait_read : Base::wait_write,
-        [this, direction, alive = std::weak_ptr(registration_)](auto /*error*/) {
-          if (alive.expired()) return;
-          registration_->is_waiting[direction] = false;
-          ready_[direction] = true;
-          waiters_[direction].WakeAll();
-        });
+void Watch::Notice(uint32_t events) {
+  hung_up_ |= (events & (EPOLLRDHUP | EPOLLHUP | EPOLLERR)) != 0;
+  ready_[kRead] |= (events & EPOLLIN) != 0;
+  ready_[kWrite] |= (events & EPOLLOUT) != 0;
+  for (const Direction direction : {kRead, kWrite}) {
+    if (ready(direction)) waiters_[direction].WakeAll();
   }
-  return waiters_[direction].Wait(cancellation);
 }
 
 }  // namespace cronwright::io

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 
 #include "base/file.h"
@@ -8,7 +9,10 @@
 
 namespace cronwright::io {
 
-/// Owns a non-blocking descriptor, and remembers whether it may be ready.
+class Poller;
+
+/// Owns a non-blocking descriptor and remembers whether it may be ready. Asio's own operations
+/// spend a system call on each wait, to try a read or to re-arm; waiting here costs none.
 class Watch {
  public:
   enum Direction { kRead, kWrite };
@@ -18,22 +22,28 @@ class Watch {
 
   int fd() const { return descriptor_.get(); }
 
-  bool ready(Direction direction) const { return ready_[direction]; }
+  /// Once the other end has hung up, both directions stay ready.
+  bool ready(Direction direction) const { return ready_[direction] || hung_up_; }
+  bool hung_up() const { return hung_up_; }
 
   /// Says that a call found nothing more to read, or no room to write.
   void Exhaust(Direction direction) { ready_[direction] = false; }
 
   /// Waits for the descriptor to become ready. Requires that it is not.
-  WaitQueue::Waiter Until(Direction direction, Cancellation& cancellation);
+  WaitQueue::Waiter Until(Direction direction, Cancellation& cancellation) {
+    return waiters_[direction].Wait(cancellation);
+  }
 
  private:
-  struct Registration;
+  friend class Poller;
   explicit Watch(Descriptor descriptor);
+  void Notice(uint32_t events);
 
+  std::shared_ptr<Poller> poller_;
   Descriptor descriptor_;
-  std::shared_ptr<Registration> registration_;
   WaitQueue waiters_[2];
   bool ready_[2] = {false, false};
+  bool hung_up_ = false;
 };
 
 }  // namespace cronwright::io

@@ -33,7 +33,7 @@ Task<StatusOr<std::unique_ptr<Watch>>> ConnectTo(const sockaddr_storage& address
   CO_RETURN_IF_ERROR(BeginConnecting(fd.get(), address));
   CO_ASSIGN_OR_RETURN(std::unique_ptr<Watch> watch, Watch::Open(std::move(fd)));
   CO_RETURN_IF_ERROR(co_await watch->Until(Watch::kWrite, cancellation));
-  CO_RETURN_IF_ERROR(FinishConnecting(watch->fd()));
+  if (watch->hung_up()) CO_RETURN_IF_ERROR(FinishConnecting(watch->fd()));
   co_return watch;
 }
 

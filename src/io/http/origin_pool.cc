@@ -14,6 +14,9 @@ constexpr int64_t kUsualConnections = 64;
 constexpr auto kCheckInterval = 10ms;
 constexpr int64_t kChecksUntilSlow = 3;
 
+// A connection that has only just answered is not worth a system call to see that it is open.
+constexpr auto kIdleUntilProbe = 50ms;
+
 }  // namespace
 
 OriginPool::Turn::~Turn() {
@@ -94,7 +97,8 @@ std::unique_ptr<Link> OriginPool::TakeIdle() {
   while (!idle_.empty()) {
     IdleLink newest = std::move(idle_.back());
     idle_.pop_back();
-    if (newest.link->stream().IsQuiet()) return std::move(newest.link);
+    const bool probe = SteadyClock::now() - newest.since > kIdleUntilProbe;
+    if (newest.link->stream().IsQuiet(probe)) return std::move(newest.link);
   }
   return nullptr;
 }

@@ -87,7 +87,9 @@ Task<StatusOr<std::string_view>> Stream::Read(Cancellation& cancellation) {
   co_return std::string_view(read_buffer.data(), step.size);
 }
 
-bool Stream::IsQuiet() {
+bool Stream::IsQuiet(bool probe) {
+  if (socket_->hung_up()) return false;
+  if (!probe && !(tls_ && SSL_has_pending(tls_.get()) == 1)) return true;
   const StatusOr<Step> step = TryRead();
   return step.ok() && step->awaits;
 }

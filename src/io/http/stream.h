@@ -31,8 +31,8 @@ class Stream {
   /// After Read has found the end: whether TLS shows that the server did not mean to end there.
   bool was_cut() const { return tls_ && EndedWithoutAlert(tls_.get()); }
 
-  /// Whether the server has neither closed nor said anything.
-  bool IsQuiet();
+  /// Whether the server has neither closed nor said anything. Without `probe`: as far as is known.
+  bool IsQuiet(bool probe);
 
   /// After a failure: whether it is certain that the server got no byte of this turn.
   bool DeliveredNothing() const;

@@ -2,8 +2,6 @@
 
 #include <cerrno>
 
-#include <poll.h>
-
 namespace cronwright::io::process {
 namespace {
 
@@ -22,11 +20,6 @@ Task<Status> Channel::Start(std::string_view launch, std::span<const int> descri
   }
   co_return co_await Send({Kind::kStart, static_cast<int32_t>(descriptors.size())}, launch,
                           descriptors);
-}
-
-bool Channel::is_lost() const {
-  pollfd asked{.fd = fd(), .events = POLLRDHUP};
-  return poll(&asked, 1, /*timeout=*/0) > 0;
 }
 
 Task<Status> Channel::Send(Message message, std::string_view piece,

@@ -18,7 +18,7 @@ class Channel : public ListHook {
   explicit Channel(std::unique_ptr<Watch> socket) : socket_(std::move(socket)) {}
 
   int fd() const { return socket_->fd(); }
-  bool is_lost() const;
+  bool is_lost() const { return socket_->hung_up(); }
 
   /// `launch` is encoded.
   Task<Status> Start(std::string_view launch, std::span<const int> descriptors);
