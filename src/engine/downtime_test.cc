@@ -118,6 +118,23 @@ TEST_F(EngineTest, ClaimsWrittenAheadAreDroppedIfTheClockStepsBackBeforeTheirIns
   EXPECT_EQ(world_.witnessed.back().started_at, world_.witnessed.back().fire_at);
 }
 
+TEST_F(EngineTest, AnIdleServerWritesAllClaimsOfABurstAheadAndStartsNoneEarly) {
+  constexpr size_t kFlows = 600;
+  std::string text = "flows:\n";
+  for (size_t i = 0; i < kFlows; ++i)
+    text += fmt::format("- {{name: f{}, run: x, schedule: '* * * * *'}}\n", i);
+  world_.Deploy(text);
+  world_.Boot();
+  size_t written_ahead = 0;
+  world_.at_last_moment = [&] {
+    written_ahead = world_.Records().size() - world_.witnessed.size();
+  };
+  while (written_ahead == 0 && world_.elapsed() < Hours(1)) world_.Run(Seconds(1));
+  EXPECT_EQ(written_ahead, kFlows);
+  EXPECT_EQ(world_.witnessed.size(), world_.Records().size());
+  for (const Witnessed& run : world_.witnessed) EXPECT_EQ(run.started_at, run.fire_at);
+}
+
 TEST_F(EngineTest, AClockThatStepsBackInTheMiddleOfATurnEndsIt) {
   for (const char* name : {"q", "r"}) {
     world_.Deploy(fmt::format(

@@ -88,7 +88,18 @@ void Engine::Checkpoint() {
 
 size_t Engine::FirstBatch() const { return store_.is_far() ? kFarBatch : first_batch_; }
 
-void Engine::ClaimAhead() {
+size_t Engine::CountComingBurst() {
+  if (CountRuns() > 0) return 0;
+  const Time due = NextDue();
+  size_t ticks = 0;
+  for (ServedProject* project : projects_by_number_) {
+    if (const auto* scheduler = project->scheduler()) ticks += scheduler->CountTicksAt(due);
+  }
+  return ticks > FirstBatch() ? std::min(ticks, BackPressure::kMostWaiting) : 0;
+}
+
+void Engine::ClaimAhead(size_t most) {
+  most = std::max(most, FirstBatch());
   const Time due = NextDue();
   if (!trouble_.ok() || sync_wanted_ || due == absl::InfiniteFuture()) return;
   NoteOutcome([&]() -> Status {
@@ -101,8 +112,8 @@ void Engine::ClaimAhead() {
     RETURN_IF_ERROR(PageInSchedules(first, due, FirstBatch()));
     JointCommit commit(store_, hooks_, containment_);
     for (ServedProject* project : first) {
-      RETURN_IF_ERROR(commit.Add(*project, FirstBatch(), due));
-      if (commit.size() >= FirstBatch()) break;
+      RETURN_IF_ERROR(commit.Add(*project, most, due));
+      if (commit.size() >= most) break;
     }
     return commit.Commit();
   }());

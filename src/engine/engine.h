@@ -55,7 +55,11 @@ class Engine {
 
   /// For the last moment before NextDue: writes the first claims that are due then, awaits the
   /// instant, and only then commits them and starts their runs. The rest is for the next Step.
-  void ClaimAhead();
+  /// It writes a first batch, or with time for more as many as `most`.
+  void ClaimAhead(size_t most = 0);
+  /// How many ticks are due at NextDue, if they are more than a first batch and no run is under
+  /// way, whose reports would have to wait for their claims. Otherwise zero.
+  size_t CountComingBurst();
 
   /// Starts no more runs, and lets another replica take over.
   void BeginStopping();

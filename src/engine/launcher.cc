@@ -52,13 +52,15 @@ void Launcher::Want(const scheduler::Decisions& decisions, LaunchFacts& facts) {
 
 Status Launcher::CarryOut(const scheduler::Decisions& decisions, const LaunchFacts& facts,
                           Steady::time_point started) {
+  // So that the first of a burst start while the others are being made.
+  constexpr size_t kLaunchesAtOnce = 256;
   std::vector<Launch> launches;
-  launches.reserve(decisions.starts.size());
   for (const scheduler::JobPtr& job : decisions.starts) {
     // Otherwise the store refused its claim.
     if (job->phase != scheduler::Job::Phase::kActive) continue;
     launches.push_back(Begin(job->record, job->flow->definition, job->entry,
                              job->flow->stored.health.last_success_tick, facts, started));
+    if (launches.size() == kLaunchesAtOnce) host_.executor.Start(std::exchange(launches, {}));
   }
   if (!launches.empty()) host_.executor.Start(std::move(launches));
   for (const scheduler::Stop& stop : decisions.stops) RETURN_IF_ERROR(Stop(stop));

@@ -123,6 +123,10 @@ class Scheduler {
 
   /// When Advance next has something to do, unless an event comes first.
   Time NextDue() const;
+  /// Of deployed schedules, if that is their next instant.
+  size_t CountTicksAt(Time instant) const {
+    return !due_.empty() && due_.begin()->first == instant ? due_.begin()->second.size() : 0;
+  }
 
   /// Whether the clock has stepped back so far that a run could start early, or the schedule would
   /// fall silent. Then make another scheduler rather than call Advance.

@@ -30,6 +30,9 @@ constexpr Duration kWarmUp = absl::Microseconds(1800);
 // To read added schedules, pass the fences, take ids and write the records, and one to spare.
 constexpr int kRoundTripsAhead = 5;
 
+// Other writers wait while the claims of a burst do.
+constexpr Duration kLongestLead = absl::Milliseconds(200);
+
 // A reload waits for a gap between ticks, but not for long.
 constexpr Duration kReloadSlack = absl::Milliseconds(300);
 constexpr Duration kMaxReloadDelay = absl::Seconds(2);
@@ -112,7 +115,11 @@ Hooks Server::MakeHooks() {
           .has_exited = io::HasExitedHere,
           .tell = [this](std::string_view message) { Tell(message); },
           .wake = [this] { waker_.Ring(); },
-          .await = [this](Time time) { AwaitAwake(time); }};
+          .await =
+              [this](Time time) {
+                claims_written_at_ = store_.Now();
+                AwaitAwake(time);
+              }};
 }
 
 void Server::Tell(std::string_view message) { err_.Print(fmt::format("cronwright: {}", message)); }
@@ -162,6 +169,9 @@ void Server::Turn(Duration longest_wait) {
 // claims, and waits out the rest awake.
 void Server::WaitUntil(Time time) {
   if (store_.is_far() && time == engine_.NextDue()) return WaitForFarTick(time);
+  if (const size_t ticks = time == engine_.NextDue() ? engine_.CountComingBurst() : 0) {
+    return WaitForBurst(time, ticks);
+  }
   const bool warms_up = time == engine_.NextDue() && time - store_.Now() > kLongSleep;
   const Time wake_at = warms_up ? time - kWarmUp : time;
   waker_.Wait(wake_at - store_.Now(), {store_.wake_fd()});
@@ -188,10 +198,29 @@ void Server::WaitForFarTick(Time time) {
   if (engine_.NextDue() == time) waker_.Wait(time - store_.Now(), {store_.wake_fd()});
 }
 
+// Writing a burst's claims takes a quarter of the processor time that starting its runs does. An
+// idle server does that beforehand, for as many as there is time.
+void Server::WaitForBurst(Time time, size_t ticks) {
+  const Duration per_claim = time_per_claim_ * 1.25;
+  const Time wake_at = time - std::min(per_claim * ticks + kWarmUp, kLongestLead);
+  waker_.Wait(wake_at - store_.Now(), {store_.wake_fd()});
+  if (store_.TakeWake()) return engine_.Wake();
+  const Time began = store_.Now();
+  if (!Span{JustBefore(wake_at), time}.Contains(began)) return;
+  const size_t most = std::min<size_t>(ticks, (time - began) / per_claim);
+  engine_.ClaimAhead(most);
+  if (most >= ticks / 2 && claims_written_at_ > began) {
+    time_per_claim_ = std::clamp((claims_written_at_ - began) / most, absl::Microseconds(1),
+                                 absl::Microseconds(100));
+  }
+  // It may have claimed nothing.
+  if (engine_.NextDue() == time) waker_.Wait(time - store_.Now(), {store_.wake_fd()});
+}
+
 // Gives up if the clock is set back.
 void Server::AwaitAwake(Time time) {
   const Duration ahead = time - store_.Now();
-  if (store_.is_far() && ahead <= kRoundTripsAhead * store_.round_trip()) {
+  if (ahead > kWarmUp && ahead <= std::max(kLongestLead, kRoundTripsAhead * store_.round_trip())) {
     absl::SleepFor(ahead - kWarmUp / 2);
   }
   for (Duration left; (left = time - store_.Now()) > absl::ZeroDuration() && left <= kWarmUp;) {

@@ -79,6 +79,7 @@ class Server {
   void Turn(Duration longest_wait);
   void WaitUntil(Time time);
   void WaitForFarTick(Time time);
+  void WaitForBurst(Time time, size_t ticks);
   void AwaitAwake(Time time);
   void WatchZones();
   bool Reload();
@@ -103,6 +104,10 @@ class Server {
   Time zones_checked_at_;
   int warm_up_backoff_ = 0;
   int warm_ups_to_skip_ = 0;
+  /// A guess, until a burst has shown it.
+  Duration time_per_claim_ = absl::Microseconds(10);
+  /// When claims that were written ahead last began to wait for their instant.
+  Time claims_written_at_;
 };
 
 }  // namespace cronwright::engine

@@ -32,21 +32,39 @@ Status IndexBySchedule(Store& store, std::span<Record* const> records,
   return store.db().Insert("schedule_runs (schedule_id, run_id)", rows).status();
 }
 
+// Returns how many went in. Their cells take more room than they do, so those are made in slices.
+StatusOr<int64_t> InsertUnlessTaken(Store& store, std::span<Record* const> records,
+                                    std::span<const size_t> positions) {
+  constexpr size_t kSlice = 256;
+  std::vector<Later<int64_t>> counts;
+  for (size_t first = 0; first < positions.size(); first += kSlice) {
+    Batch rows;
+    for (const size_t i : positions.subspan(first, std::min(kSlice, positions.size() - first))) {
+      RecordTable().Add(*records[i], rows);
+    }
+    ASSIGN_OR_RETURN(Later<int64_t> count,
+                     store.db().Insert(RecordTable().target(), rows, "DO NOTHING"));
+    counts.push_back(std::move(count));
+  }
+  int64_t added = 0;
+  for (const Later<int64_t>& count : counts) {
+    ASSIGN_OR_RETURN(const int64_t some, count());
+    added += some;
+  }
+  return added;
+}
+
 // Gives ids to the records that have none, and the positions of those whose ticks were taken.
 StatusOr<std::vector<size_t>> AddNew(Store& store, std::span<Record* const> records) {
   const int64_t count = std::ranges::count(records, 0, &Record::id);
   ASSIGN_OR_RETURN(const RunId first, store.db().NewIds("runs", count));
-  Batch rows;
   std::vector<size_t> positions;
   for (size_t i = 0; i < records.size(); ++i) {
     if (records[i]->id != 0) continue;
     records[i]->id = first + std::ssize(positions);
     positions.push_back(i);
-    RecordTable().Add(*records[i], rows);
   }
-  ASSIGN_OR_RETURN(const Later<int64_t> inserted,
-                   store.db().Insert(RecordTable().target(), rows, "DO NOTHING"));
-  ASSIGN_OR_RETURN(const int64_t added, inserted());
+  ASSIGN_OR_RETURN(const int64_t added, InsertUnlessTaken(store, records, positions));
   std::vector<size_t> taken;
   if (added != count) {
     ASSIGN_OR_RETURN(
