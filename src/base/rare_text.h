@@ -11,13 +11,12 @@ namespace cronwright {
 class RareText {
  public:
   RareText() = default;
-  // NOLINTBEGIN(google-explicit-constructor): it stands in for a string.
+  // Implicit, since it stands in for a string.
   RareText(std::string text)
       : text_(text.empty() ? nullptr : std::make_unique<std::string>(std::move(text))) {}
   RareText(std::string_view text) : RareText(std::string(text)) {}
   RareText(const char* text) : RareText(std::string(text)) {}
   operator std::string_view() const { return str(); }
-  // NOLINTEND(google-explicit-constructor)
 
   RareText(const RareText& other) : RareText(other.str()) {}
   RareText(RareText&&) = default;
