@@ -136,6 +136,7 @@ TEST_F(EngineTest, AnIdleServerWritesAllClaimsOfABurstAheadAndStartsNoneEarly) {
 }
 
 TEST_F(EngineTest, AClockThatStepsBackInTheMiddleOfATurnEndsIt) {
+  world_.has_time_for_bursts = false;
   for (const char* name : {"q", "r"}) {
     world_.Deploy(fmt::format(
         "{{service: {{name: {0}}}, flows: [{{name: {0}, run: x, schedule: '0 9 * * *'}}]}}", name));

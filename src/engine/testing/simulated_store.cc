@@ -77,7 +77,8 @@ class SimulatedConnection : public io::SqlConnection {
         world_.sabotage.empty()
             ? SendAtOnce(statement, perform)
             : SendAtOnce(absl::StrReplaceAll(ToAbsl(statement), world_.sabotage), perform);
-    if (mishap == Mishap::kCrashAfter) user_.process->Crash();
+    // The world may have calmed down while the statement waited for a lock.
+    if (mishap == Mishap::kCrashAfter && world_.mishap) user_.process->Crash();
     if (mishap == Mishap::kCrashAfter || mishap == Mishap::kReplyLost) return Break();
     // The others see a commit before its reply has come.
     if (state_ == State::kIdle && IsDelayed(world_.delay_odds_)) RETURN_IF_ERROR(Wait(NextDelay()));

@@ -134,6 +134,8 @@ class World {
   Duration freeze_time;
   /// Otherwise only those act in a delay who are due at that very instant.
   bool delays_take_time = true;
+  /// Otherwise servers have only the time to write a first batch of claims ahead.
+  bool has_time_for_bursts = true;
   /// Called while claims that were written ahead await their commit.
   std::function<void()> at_last_moment;
   Sabotage sabotage;
