@@ -58,4 +58,14 @@ Status ReadAddedSchedules(store::Store& store, Projects projects, Time now, size
   return PageInDue(store, projects, now, batch);
 }
 
+StatusOr<size_t> CountAddedTicksAt(store::Store& store, Projects projects, Time instant,
+                                   size_t most) {
+  std::vector<DueQuestion> lanes;
+  for (ServedProject* project : projects) {
+    if (const Scheduler* scheduler = project->scheduler())
+      scheduler->ListLanesDueAt(instant, lanes);
+  }
+  return store::CountDueSchedules(store, lanes, instant, most);
+}
+
 }  // namespace cronwright::engine

@@ -11,4 +11,8 @@ namespace cronwright::engine {
 /// before each proposal. It reads nothing unless one of them asks.
 Status ReadAddedSchedules(store::Store& store, Projects projects, Time now, size_t batch);
 
+/// How many of them are due at that instant and have room to run, counting to `most` in each lane.
+StatusOr<size_t> CountAddedTicksAt(store::Store& store, Projects projects, Time instant,
+                                   size_t most);
+
 }  // namespace cronwright::engine

@@ -70,6 +70,21 @@ TEST_F(AddedTest, EachFiresOnTimeWithItsOwnInputAndLastSuccess) {
   EXPECT_EQ(runs[4].last_success_tick, At("09:00"));
 }
 
+TEST_F(AddedTest, AnIdleServerWritesTheClaimsOfABurstAheadAsFarAsThereIsRoom) {
+  Serve("workers: 300");
+  PutMany(600, "* * * * *");
+  size_t written_ahead = 0;
+  world_.at_last_moment = [&] {
+    written_ahead = world_.Records().size() - world_.witnessed.size();
+  };
+  while (written_ahead == 0 && world_.elapsed() < absl::Hours(1)) world_.Run(Seconds(1));
+  // One for each worker, and those that are queued ahead.
+  EXPECT_EQ(written_ahead, 300 + 64);
+  world_.Run(Seconds(30));
+  EXPECT_EQ(world_.witnessed.size() % 600, 0);
+  for (const Witnessed& run : world_.witnessed) EXPECT_GE(run.started_at, run.fire_at);
+}
+
 TEST_F(AddedTest, OverlapIsForEachScheduleAndWorkersForTheFlow) {
   RunsTake(Seconds(70));
   Serve("overlap: skip, workers: 2");

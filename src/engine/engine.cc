@@ -89,9 +89,14 @@ void Engine::Checkpoint() {
 size_t Engine::FirstBatch() const { return store_.is_far() ? kFarBatch : first_batch_; }
 
 size_t Engine::CountComingBurst() {
-  if (CountRuns() > 0) return 0;
   const Time due = NextDue();
-  size_t ticks = 0;
+  if (CountRuns() > 0 || !trouble_.ok() || due <= store_.Now()) return 0;
+  // It only sizes a batch, so it may be stale, and a failure is for the next step to find.
+  if (std::exchange(added_counted_for_, due) != due) {
+    added_to_come_ =
+        CountAddedTicksAt(store_, projects_by_number_, due, BackPressure::kMostWaiting).value_or(0);
+  }
+  size_t ticks = added_to_come_;
   for (ServedProject* project : projects_by_number_) {
     if (const auto* scheduler = project->scheduler()) ticks += scheduler->CountTicksAt(due);
   }
@@ -109,7 +114,7 @@ void Engine::ClaimAhead(size_t most) {
       if (project.NextDue() == due && project.runs().empty() && !project.failing())
         first.push_back(&project);
     }
-    RETURN_IF_ERROR(PageInSchedules(first, due, FirstBatch()));
+    RETURN_IF_ERROR(PageInSchedules(first, due, most));
     JointCommit commit(store_, hooks_, containment_);
     for (ServedProject* project : first) {
       RETURN_IF_ERROR(commit.Add(*project, most, due));

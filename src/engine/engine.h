@@ -144,6 +144,10 @@ class Engine {
   Time orphans_reviewed_at_;
   bool was_expelled_ = false;
 
+  /// How many added schedules the store had due at that instant.
+  size_t added_to_come_ = 0;
+  Time added_counted_for_;
+
   bool sync_wanted_ = true;
   Time synced_at_;
   Status trouble_;

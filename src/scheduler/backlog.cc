@@ -84,6 +84,17 @@ void Backlog::Ask(Time now, size_t batch, size_t ending, std::vector<DueQuestion
 
 void Backlog::Answer(DuePage page) { pages_.push_back(std::move(page)); }
 
+void Backlog::ListLanesDueAt(Time instant, std::vector<DueQuestion>& lanes) const {
+  for (auto next = by_due_.begin(); next != by_due_.end() && next->first <= instant; ++next) {
+    const OfFlow& one = flows_.at(next->second);
+    for (const bool has_timers : {false, true}) {
+      const int64_t room = RoomIn(one, has_timers, instant);
+      if (one.heads[has_timers].due <= instant && room > 0)
+        lanes.push_back({{next->second, has_timers}, room});
+    }
+  }
+}
+
 void Backlog::Take(Time now, const Fire& fire) {
   now_ = now;
   std::vector<DuePage> pages = std::exchange(pages_, {});

@@ -36,6 +36,8 @@ class Backlog {
   void Ask(Time now, size_t batch, size_t ending, std::vector<DueQuestion>& questions);
   /// They hold until the next Ask or Take.
   void Answer(DuePage page);
+  /// The lanes that have some due at that instant, each with as many as it has room for.
+  void ListLanesDueAt(Time instant, std::vector<DueQuestion>& lanes) const;
   /// Fires those that there is room for, in the order in which they fell due.
   void Take(Time now, const Fire& fire);
 

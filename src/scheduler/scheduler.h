@@ -127,6 +127,10 @@ class Scheduler {
   size_t CountTicksAt(Time instant) const {
     return !due_.empty() && due_.begin()->first == instant ? due_.begin()->second.size() : 0;
   }
+  /// Only the store can count those of added schedules.
+  void ListLanesDueAt(Time instant, std::vector<DueQuestion>& lanes) const {
+    backlog_.ListLanesDueAt(instant, lanes);
+  }
 
   /// Whether the clock has stepped back so far that a run could start early, or the schedule would
   /// fall silent. Then make another scheduler rather than call Advance.

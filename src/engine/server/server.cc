@@ -32,6 +32,7 @@ constexpr int kRoundTripsAhead = 5;
 
 // Other writers wait while the claims of a burst do.
 constexpr Duration kLongestLead = absl::Milliseconds(200);
+constexpr double kClaimTimeMargin = 1.25;
 
 // A reload waits for a gap between ticks, but not for long.
 constexpr Duration kReloadSlack = absl::Milliseconds(300);
@@ -168,11 +169,12 @@ void Server::Turn(Duration longest_wait) {
 // a tick the server wakes, makes the small commit that it owes now and then anyway, writes the
 // claims, and waits out the rest awake.
 void Server::WaitUntil(Time time) {
-  if (store_.is_far() && time == engine_.NextDue()) return WaitForFarTick(time);
-  if (const size_t ticks = time == engine_.NextDue() ? engine_.CountComingBurst() : 0) {
-    return WaitForBurst(time, ticks);
+  const bool is_tick = time == engine_.NextDue();
+  if (is_tick && store_.is_far()) return WaitToClaim(time, kRoundTripsAhead * store_.round_trip());
+  if (const size_t burst = is_tick ? engine_.CountComingBurst() : 0) {
+    return WaitToClaim(time, std::min(time_per_claim_ * burst + kWarmUp, kLongestLead), burst);
   }
-  const bool warms_up = time == engine_.NextDue() && time - store_.Now() > kLongSleep;
+  const bool warms_up = is_tick && time - store_.Now() > kLongSleep;
   const Time wake_at = warms_up ? time - kWarmUp : time;
   waker_.Wait(wake_at - store_.Now(), {store_.wake_fd()});
   if (!warms_up || !Span{JustBefore(wake_at), time - kWarmUp / 2}.Contains(store_.Now())) return;
@@ -187,33 +189,20 @@ void Server::WaitUntil(Time time) {
   AwaitAwake(time);
 }
 
-// The claims are written so far ahead that only the commit's round trip comes after the instant.
-void Server::WaitForFarTick(Time time) {
-  const Time wake_at = time - kRoundTripsAhead * store_.round_trip();
-  waker_.Wait(wake_at - store_.Now(), {store_.wake_fd()});
-  if (store_.TakeWake()) return engine_.Wake();
-  if (!Span{JustBefore(wake_at), time}.Contains(store_.Now())) return;
-  engine_.ClaimAhead();
-  // For the projects that were left out, as they have runs under way.
-  if (engine_.NextDue() == time) waker_.Wait(time - store_.Now(), {store_.wake_fd()});
-}
-
-// Writing a burst's claims takes a quarter of the processor time that starting its runs does. An
-// idle server does that beforehand, for as many as there is time.
-void Server::WaitForBurst(Time time, size_t ticks) {
-  const Duration per_claim = time_per_claim_ * 1.25;
-  const Time wake_at = time - std::min(per_claim * ticks + kWarmUp, kLongestLead);
-  waker_.Wait(wake_at - store_.Now(), {store_.wake_fd()});
+// Claims are written `lead` ahead, so that only their commit comes after the instant. That saves
+// round trips to a far store, and for a burst a quarter or more of the processor time.
+void Server::WaitToClaim(Time time, Duration lead, size_t burst) {
+  waker_.Wait(time - lead - store_.Now(), {store_.wake_fd()});
   if (store_.TakeWake()) return engine_.Wake();
   const Time began = store_.Now();
-  if (!Span{JustBefore(wake_at), time}.Contains(began)) return;
-  const size_t most = std::min<size_t>(ticks, (time - began) / per_claim);
+  if (!Span{JustBefore(time - lead), time}.Contains(began)) return;
+  const size_t most = std::min<size_t>(burst, (time - began) / time_per_claim_);
   engine_.ClaimAhead(most);
-  if (most >= ticks / 2 && claims_written_at_ > began) {
-    time_per_claim_ = std::clamp((claims_written_at_ - began) / most, absl::Microseconds(1),
-                                 absl::Microseconds(100));
+  if (most > burst / 8 && claims_written_at_ > began) {
+    time_per_claim_ = std::clamp((claims_written_at_ - began) / most * kClaimTimeMargin,
+                                 absl::Microseconds(1), absl::Microseconds(100));
   }
-  // It may have claimed nothing.
+  // For the projects that were left out, as they have runs under way.
   if (engine_.NextDue() == time) waker_.Wait(time - store_.Now(), {store_.wake_fd()});
 }
 

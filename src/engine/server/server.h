@@ -78,8 +78,7 @@ class Server {
   StatusOr<ProjectPtr> Install(ProjectFiles files);
   void Turn(Duration longest_wait);
   void WaitUntil(Time time);
-  void WaitForFarTick(Time time);
-  void WaitForBurst(Time time, size_t ticks);
+  void WaitToClaim(Time time, Duration lead, size_t burst = 0);
   void AwaitAwake(Time time);
   void WatchZones();
   bool Reload();
@@ -105,7 +104,7 @@ class Server {
   int warm_up_backoff_ = 0;
   int warm_ups_to_skip_ = 0;
   /// A guess, until a burst has shown it.
-  Duration time_per_claim_ = absl::Microseconds(10);
+  Duration time_per_claim_ = absl::Microseconds(12);
   /// When claims that were written ahead last began to wait for their instant.
   Time claims_written_at_;
 };

@@ -93,15 +93,24 @@ Status ApplyLimits(const Session& session, const KeyLimits& limits, ApiKey& key)
 }
 
 // Otherwise its first call, which may come at night, would be the first to tell.
+Actor UserWith(std::string name, std::span<const store::Grant> grants) {
+  Actor user{.name = std::move(name)};
+  for (const store::Grant& grant : grants) user.roles[grant.project] = Role{grant.role};
+  return user;
+}
+
 Status CheckUserHasRights(const Session& session, const ApiKey& key) {
   if (key.rights == 0) return OkStatus();
-  const std::string project = key.flow.substr(0, key.flow.find('/'));
   ASSIGN_OR_RETURN(const auto grants, store::ListGrants(session.database, key.user));
-  const auto suffices = [&](const store::Grant& grant) {
-    return Role{grant.role} >= Role::kOperator &&
-           (project.empty() || grant.project == project || grant.project == kAllProjects);
+  const Actor user = UserWith(key.user, grants);
+  const auto operates = [&](std::string_view project) {
+    return user.May(Role::kOperator, project);
   };
-  if (std::ranges::any_of(grants, suffices)) return OkStatus();
+  const std::string project(KeyScope{key.flow}.project());
+  if (project.empty() ? std::ranges::any_of(grants, operates, &store::Grant::project)
+                      : operates(project)) {
+    return OkStatus();
+  }
   return Invalid("a key can do no more than its user, and {} is no operator of {}", key.user,
                  project.empty() ? "any project" : project);
 }
@@ -120,8 +129,8 @@ StatusOr<Actor> HolderOf(store::Store& database, const ApiKey& key) {
     return absl::UnauthenticatedError(
         fmt::format("the API key {} belonged to {}, who was removed", key.id, key.user));
   }
-  Actor actor{.name = key.user, .expires_at = key.expires_at.value_or(absl::InfiniteFuture())};
-  for (const store::Grant& grant : grants) actor.roles[grant.project] = Role{grant.role};
+  Actor actor = UserWith(key.user, grants);
+  actor.expires_at = key.expires_at.value_or(absl::InfiniteFuture());
   if (key.rights != 0) Confine(actor, {key.flow, key.rights});
   return actor;
 }

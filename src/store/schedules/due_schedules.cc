@@ -134,6 +134,26 @@ StatusOr<std::vector<DuePage>> ReadDueSchedules(Store& store,
   return pages;
 }
 
+StatusOr<size_t> CountDueSchedules(Store& store, std::span<const DueQuestion> questions, Time now,
+                                   size_t most) {
+  size_t count = 0;
+  if (questions.empty()) return count;
+  NumberRows rows;
+  for (const DueQuestion& one : questions)
+    rows.Add({one.lane.flow_id, one.lane.has_timers, one.limit});
+  // SQLite takes no column for a LIMIT.
+  const size_t largest = std::ranges::max(questions, {}, &DueQuestion::limit).limit;
+  RETURN_IF_ERROR(QueryByIndex(
+      store,
+      fmt::format("WITH t (flow, lane, most) AS ({}) SELECT most, (SELECT COUNT(*) FROM (SELECT 1 "
+                  "FROM schedules WHERE flow_id = flow AND is_timer = lane AND due_at <= $2 "
+                  "LIMIT $3) AS due) FROM t",
+                  NumberRows::Select(store.db().dialect(), 3)),
+      {rows.json(), now, std::min(most, largest)},
+      [&](Row& row) { count += std::min({row.Int(), row.Int()}); }));
+  return count;
+}
+
 StatusOr<std::vector<FailingSchedules>> ReadFailingSchedules(Store& store,
                                                              std::span<const FlowId> flows) {
   std::vector<FailingSchedules> answers(flows.size());

@@ -21,6 +21,10 @@ StatusOr<std::vector<DuePage>> ReadDueSchedules(Store& store,
 StatusOr<std::vector<FailingSchedules>> ReadFailingSchedules(Store& store,
                                                              std::span<const FlowId> flows);
 
+/// How many ReadDueSchedules would give. It counts no further than `most` in any lane.
+StatusOr<size_t> CountDueSchedules(Store& store, std::span<const DueQuestion> questions, Time now,
+                                   size_t most);
+
 struct ScheduleSubmission {
   const std::string& project;
   const ProjectChanges& changes;
