@@ -7,6 +7,6 @@ foreach(source IN LISTS sources)
   target_link_libraries(${target} PRIVATE ${module} benchmark::benchmark)
 endforeach()
 
-foreach(tool IN ITEMS put_load sink spawn_loop)
+foreach(tool IN ITEMS put_load sink spawn_loop tick_loop)
   add_executable(${tool} EXCLUDE_FROM_ALL ${tool}.cc)
 endforeach()

@@ -69,10 +69,12 @@ def race(name: str, folder: Path, engine: str, flows: int, period: int, ticks: i
     last = first + (ticks - 1) * period
     schedule = f"{first % period}-59/{period} * * * * *"
     (folder / "race.yaml").write_text(sink.project(flows, schedule, first, last))
-    command: list[str | Path | int] = (
-        [BUILD / "robfig", sink.url, flows, schedule, first, last] if engine == "robfig" else
-        [BINARY, "serve", folder / "race.yaml", "--store", store, "--listen", "off"])
-    with running(*command) as process:
+    commands: dict[str, list[str | Path | int]] = {
+        "cronwright": [BINARY, "serve", folder / "race.yaml", "--store", store, "--listen", "off"],
+        "robfig": [BUILD / "robfig", sink.url, flows, schedule, first, last],
+        "floor": [BUILD / "tick_loop", sink.url.rpartition(":")[2], folder / "page", flows, period,
+                  first, last]}
+    with running(*commands[engine]) as process:
         # A larger deploy has done that by itself.
         if engine == "cronwright" and flows == 1:
             warm_up(store)
@@ -90,8 +92,10 @@ def race(name: str, folder: Path, engine: str, flows: int, period: int, ticks: i
 
 
 def burst(folder: Path) -> None:
-    ours, peers = (race("burst", folder, engine, 10_000, 3, 5) for engine in ENGINES)
+    ours, peers, floor = (race("burst", folder, engine, 10_000, 3, 5)
+                          for engine in (*ENGINES, "floor"))
     report("burst against robfig", p99_ratio=round(ours["p99_ms"] / peers["p99_ms"], 2),
+           floor_p99_ratio=round(floor["p99_ms"] / peers["p99_ms"], 2),
            memory_ratio=round(ours["peak_mb"] / peers["peak_mb"], 2))
     with postgres() as url:
         for engine in ENGINES:
@@ -99,8 +103,10 @@ def burst(folder: Path) -> None:
 
 
 def single(folder: Path) -> None:
-    ours, peers = (race("single", folder, engine, 1, 1, 31) for engine in ENGINES)
-    report("single against robfig", p50_ratio=round(ours["p50_ms"] / peers["p50_ms"], 2))
+    ours, peers, floor = (race("single", folder, engine, 1, 1, 31)
+                          for engine in (*ENGINES, "floor"))
+    report("single against robfig", p50_ratio=round(ours["p50_ms"] / peers["p50_ms"], 2),
+           floor_p50_ratio=round(floor["p50_ms"] / peers["p50_ms"], 2))
 
 
 def highest_rate(folder: Path, engine: str, rate: int, step: int) -> int:
