@@ -53,6 +53,8 @@ def test_a_run_has_its_data_the_flows_arguments_and_no_user(on_each_store):
 def test_inputs_that_have_changed_since_the_put_fail_the_run(cronwright):
     cronwright("deploy", cronwright.write(SHOW))
     add_due_timer(cronwright, "show", "old", "--var", "days=3")
+    cronwright("undeploy", "jobs")
+    assert "stricter" not in cronwright("deploy", cronwright.write(SHOW)).stderr
     for inputs, is_stricter in [("a: {type: int}, days", False),
                                 ("a: {type: int, required: true}, days", True), ("weeks", True)]:
         path = cronwright.write(SHOW.replace("{days", "{" + inputs).replace("vars.days", "0"))
@@ -169,6 +171,33 @@ def test_a_backlog_shows_in_status_and_why_and_runs_after_a_restart(on_each_stor
     cronwright.serve(path)
     runs = cronwright.await_runs("work", count=30)
     assert sorted(run["source"] for run in runs) == [f"t{n:02}" for n in range(30)]
+
+
+def test_a_run_that_outlasts_its_schedule_is_not_tried_again(on_each_store):
+    cronwright = on_each_store
+    cronwright.serve(cronwright.write("""
+flows:
+  - name: work
+    retry: {attempts: 2, delay: 1ms}
+    run: until test -e go; do sleep 0.05; done; false
+"""))
+    for name in ("gone", "kept"):
+        add_due_timer(cronwright, "work", name)
+    cronwright.await_runs("work", count=2, status="running")
+    cronwright("schedule", "add", "work", "gone", "--at", FAR)
+    cronwright("schedule", "remove", "work", "gone")
+    cronwright.write("", "go")
+    runs = cronwright.await_runs("work", count=3, status="failed")
+    assert sorted(run["source"] for run in runs) == ["gone", "kept", "kept"]
+    assert len(cronwright.runs()) == 3
+
+
+def test_why_knows_of_a_timer_that_was_removed_as_it_waited(cronwright):
+    cronwright("deploy", cronwright.write("flows: [{name: work, run: 'true'}]"))
+    add_due_timer(cronwright, "work", "gone")
+    assert "has been due since" in cronwright("schedule", "show", "work", "gone").stdout
+    cronwright("schedule", "remove", "work", "gone")
+    assert "will not run" in " ".join(cronwright("why", "work", "--source", "gone").stdout.split())
 
 
 def test_a_late_timer_fires_unless_its_own_catch_up_forbids_it(cronwright):

@@ -39,7 +39,9 @@ def test_the_header_is_the_same_key_and_a_refusal_does_not_spend_it(cronwright):
         return api.raw("POST", "/api/v1/flows/jobs/invoice/trigger", body, idempotency_key="k")
     assert post(vars={"n": "x"}).status == post(key="other").status == 400
     first = json.loads(post().text)["id"]
-    assert json.loads(post().text)["id"] == first
+    assert json.loads(post().text).items() >= {"id": first, "repeated": True}.items()
+    assert "Nothing new starts" in cronwright("trigger", "invoice", "--key", "k").stderr
+    assert "repeated" not in cronwright.json("trigger", "invoice", "--key", "fresh")
     assert cronwright.json("trigger", "invoice", "--key", "k", "--wait")["id"] == first
 
 

@@ -216,6 +216,32 @@ TEST_F(AddedTest, APauseOfTheFlowSkipsTicksAndHoldsTimers) {
   EXPECT_EQ(Starts(), "09:01@09:02:30 09:03");
 }
 
+TEST_F(AddedTest, APauseOfTheFlowCountsAgainstATimersCatchUpOnlyPastAMinute) {
+  Serve("workers: 1");
+  std::vector timers = {TimerAt("long", At("09:01")), TimerAt("short", At("09:02"))};
+  for (AddedSchedule& timer : timers) timer.catch_up.max = 0;
+  Put(timers);
+  ASSERT_TRUE(operations::PauseFlows(session_, "f", "2027-03-15 09:02:30", "").ok());
+  world_.Run(Minutes(4));
+  EXPECT_EQ(Of("long"), "09:01 missed");
+  EXPECT_EQ(Of("short"), "09:02 succeeded");
+}
+
+TEST_F(AddedTest, ARemovalEndsTheRetriesOfItsScheduleAlone) {
+  RunsTake(Seconds(10), RunStatus::kFailed);
+  Serve("retry: {attempts: 2, delay: 20s}");
+  Put({Every("kept", "0 9 * * *"), Every("running", "0 9 * * *"), Every("waiting", "0 9 * * *")});
+  world_.Run(Seconds(35));
+  ASSERT_TRUE(store::RemoveSchedule(store_, FlowOf(world_), "running", "removed").ok());
+  world_.Run(Seconds(10));
+  ASSERT_TRUE(store::RemoveSchedule(store_, FlowOf(world_), "waiting", "removed").ok());
+  world_.Run(Minutes(2));
+  EXPECT_EQ(Of("kept"), "09:00 failed, 09:00 failed");
+  EXPECT_EQ(Of("running"), "09:00 failed");
+  EXPECT_EQ(Of("waiting"), "09:00 failed, 09:00 cancelled");
+  EXPECT_EQ(world_.RunsOf("f").size(), 4);
+}
+
 TEST_F(AddedTest, APauseOfOneLeavesTheOthers) {
   Serve("workers: 8");
   Put({Every("a", "* * * * *"), Every("b", "* * * * *"), TimerAt("t", At("09:00"))});

@@ -72,6 +72,9 @@ TEST_P(ChainTest, ARetryHoursLaterReleasesTheWholeChain) {
   ASSERT_TRUE(operations::Trigger(session_, "load", {}).ok());
   world_.Run(Minutes(10));
   EXPECT_EQ(History(), "09:00 queued");
+  EXPECT_EQ(Alerts(), "failed");
+  EXPECT_THAT(operations::GetOverview(session_)->problems.at(0).message,
+              testing::HasSubstr("a triggered run releases no follower"));
   Retry("load");
   world_.Run(Hours(1));
   EXPECT_EQ(Starts("mid"), "09:00@13:14:30");

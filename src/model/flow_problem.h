@@ -47,7 +47,8 @@ struct FlowProblem {
   std::string reason;
   /// For flapping, the longest time from one incident to the next.
   Duration gap;
-  /// It does not lapse: a missed tick's backfill has failed, or alerts were given up.
+  /// It does not lapse: a missed tick's backfill has failed, or alerts were given up. Of a failure:
+  /// followers wait for its tick, so no manual run mends it.
   bool is_lasting = false;
   /// It has become an incident, which `afterFailures` may put off.
   bool is_raised = false;

@@ -150,9 +150,8 @@ AddedTicks FateOfTimer(const AddedSchedule& timer, const AddedFacts& facts) {
   }
   // What kept it from firing, other than its wait for a worker.
   Time held_until = gap ? gap->span.until : absl::InfinitePast();
-  if (const Pause* pause = facts.flow.PauseAt(at)) {
+  if (const Pause* pause = facts.flow.PauseAt(at); pause && pause->span.until - at > kMaxTimerAge)
     held_until = std::max(held_until, pause->span.until);
-  }
   if (timer.span.from - at > kMaxTimerAge) held_until = std::max(held_until, timer.span.from);
   const CatchUp& catch_up = timer.catch_up;
   if (held_until < at || (catch_up.max > 0 && held_until - at < catch_up.window)) {

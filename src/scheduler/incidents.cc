@@ -41,10 +41,12 @@ void TakeIn(FlowProblem& problem, Time first, Time last, int64_t count) {
   problem.count += count;
 }
 
-// Only a success of that tick, of a later one, or of a manual run that was made since.
-bool Mends(const Record& success, const FlowProblem& failing) {
+// Only a success of that tick, of a later one, or of a manual run that was made since. The last
+// releases no follower, and their ticks would then be missed after an alert that all is well.
+bool Mends(const Record& success, const FlowProblem& failing, bool is_followed) {
   if (failing.source != 0 && failing.source != success.source_id) return false;
   if (success.entry_id != 0) return success.scheduled_at >= failing.last_tick;
+  if (failing.is_lasting && is_followed) return false;
   return success.scheduled_at == failing.last_tick ||
          success.scheduled_at >= WholeSecond(failing.latest);
 }
@@ -148,7 +150,7 @@ void Incidents::Succeeded(FlowState& flow, const Record& record) {
   std::erase_if(health.problems, [&](const FlowProblem& problem) {
     switch (problem.cause) {
       case Cause::kFailing:
-        return Mends(record, problem);
+        return Mends(record, problem, flow.is_followed);
       case Cause::kMissed:
         return problem.count <= 0 || !health.Shows(problem, now);
       case Cause::kOverloaded:
@@ -179,6 +181,7 @@ size_t Incidents::CountFailure(FlowState& flow, const Record& record) {
       record.entry_id != 0 ? record.scheduled_at : problem.last_tick.value_or(record.scheduled_at);
   TakeIn(problem, tick, tick, 1);
   problem.source = record.source_id;
+  problem.is_lasting |= flow.is_followed && record.is_deployed_tick();
   problem.latest = now;
   problem.run = health.last_failure_run = record.id;
   decisions_.Change(flow);

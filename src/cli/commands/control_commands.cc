@@ -22,6 +22,7 @@ Status FollowQueued(const Invocation& invocation, const Fields& queued) {
 
 Status QueueRun(Invocation& invocation) {
   ASSIGN_OR_RETURN(const Fields queued, invocation.Call());
+  if (queued.Flag("repeated")) Remark("Nothing new starts: that key has this run already.");
   if (!queued.Has("downstream")) return FollowQueued(invocation, queued);
   const Fields below = queued.Object("downstream");
   if (invocation.arguments().Has("--dry-run")) return PrintBackfillPlans(invocation, below);

@@ -1,3 +1,4 @@
+#include "base/instants.h"
 #include "base/text.h"
 #include "cli/commands/commands.h"
 #include "cli/common.h"
@@ -17,8 +18,10 @@ std::string NextTickSentence(const Fields& schedule) {
   if (schedule.Has("paused")) return fmt::format("It is {}.", Printable(schedule.Text("paused")));
   if (schedule.Flag("dormant")) return "It lies dormant until the flow is deployed and active.";
   if (!schedule.Has("nextTick")) return "It has no tick to come.";
-  return fmt::format("It fires {}at {}.", schedule.Has("at") ? "" : "next ",
-                     ShowTime(schedule.Instant("nextTick"), ZoneOf(schedule)));
+  const std::string when = ShowTime(schedule.Instant("nextTick"), ZoneOf(schedule));
+  if (schedule.Instant("nextTick") < WholeSecond(Now()))
+    return fmt::format("It has been due since {}, and waits for its turn.", when);
+  return fmt::format("It fires {}at {}.", schedule.Has("at") ? "" : "next ", when);
 }
 
 Status ReadScheduleOptions(Invocation& invocation) {

@@ -115,10 +115,9 @@ std::string AddedPromises::CheckInputs() const {
   return "";
 }
 
-// A pause or a removal also stops the ticks that were waiting.
+// A pause or a removal also stops the ticks that were waiting, and a removal their retries.
 std::string AddedPromises::CheckWithdrawals() const {
   for (const Witnessed& run : world_.witnessed) {
-    if (run.kind == RunKind::kRetry) continue;
     const AddedWishes::Named& named = wishes_.names.at(run.added);
     const auto given = std::ranges::find(named.versions, expr::ToJson(run.input), &Version::input);
     if (given == named.versions.end()) continue;
@@ -127,7 +126,8 @@ std::string AddedPromises::CheckWithdrawals() const {
       return run.fire_at <= at && run.started_at - at < absl::Milliseconds(250) &&
              AnyTouches(wishes_.troubles, at, at);
     };
-    if (std::ranges::any_of(named.pauses, [&](Span pause) {
+    const bool is_retry = run.kind == RunKind::kRetry;
+    if (!is_retry && std::ranges::any_of(named.pauses, [&](Span pause) {
           const bool is_of_later_timer = given->period == 0 && given->span.until <= pause.from;
           return pause.from < run.started_at && run.started_at < pause.until &&
                  !is_of_later_timer && !was_under_way(pause.from);
@@ -135,7 +135,12 @@ std::string AddedPromises::CheckWithdrawals() const {
       return fmt::format("run {} started in its schedule's pause", run.id);
     }
     if (std::ranges::any_of(named.removals, [&](Time removal) {
-          return given->span.from < removal && removal < run.started_at && !was_under_way(removal);
+          const auto is_put_since = [&](const Version& version) {
+            return removal <= version.span.from && version.span.from <= run.started_at;
+          };
+          return given->span.from < removal && removal < run.started_at &&
+                 !was_under_way(removal) &&
+                 !(is_retry && std::ranges::any_of(named.versions, is_put_since));
         })) {
       return fmt::format("run {} started after its schedule's removal", run.id);
     }

@@ -212,8 +212,8 @@ std::vector<Parameter> ScheduleParameters() {
           {"catchUp", kAny, "As in a flow file: true, false, \"latest\", or {window, max}"},
           {"jitter", kDuration, "Start each run up to this much later", "--jitter DURATION"},
           {"calendar", kAny, "{name, onClosed}: one of the project's calendars, as it is now"},
-          {"startAt", kText, "The first instant", "--start-at TIME"},
-          {"endAt", kText, "The last instant; a bare date includes that day", "--end-at TIME"},
+          {"startAt", kText, "The first instant, as in a flow file", "--start-at DATE"},
+          {"endAt", kText, "The last instant; a bare date includes that day", "--end-at DATE"},
           BodyParameter(),
           VarsParameter()};
 }

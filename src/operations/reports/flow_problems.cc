@@ -27,10 +27,14 @@ std::string ProblemInWords(const FlowProblem& problem, const FlowStatus& status,
   const absl::TimeZone zone = status.zone();
   switch (problem.cause) {
     case kFailing:
-      return fmt::format("{}{}{}: {}", problem.source == kAddedIds ? problem.reason + ": " : "",
-                         NameOf(run.status),
-                         problem.count > 1 ? fmt::format(" ({} runs in a row)", problem.count) : "",
-                         run.reason);
+      return fmt::format(
+          "{}{}{}{}: {}", problem.source == kAddedIds ? problem.reason + ": " : "",
+          NameOf(run.status),
+          problem.count > 1 ? fmt::format(" ({} runs in a row)", problem.count) : "",
+          problem.is_lasting && status.flow.health.last_success_ended_at > problem.latest
+              ? ", and a triggered run releases no follower, so `retry` that tick"
+              : "",
+          run.reason);
     case kMissed:
       return fmt::format("missed {}: {}{}", Count(problem.count, "tick"), problem.reason,
                          TicksInWords(problem, zone));

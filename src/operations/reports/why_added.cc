@@ -17,6 +17,9 @@ std::optional<std::string> WhyAddedHasNoRecord(const ChosenSource& source, const
   const AddedSchedule* timer = TimerDueAt(*source.added, instant);
   if (timer && timer->state == AddedSchedule::State::kFired)
     return "it has fired, but its record has been pruned";
+  if (timer && timer->state == AddedSchedule::State::kRemoved)
+    return "it was removed or moved as it waited, so it will not run, and will be recorded as "
+           "skipped";
   if (timer && !timer->pause.empty()) return "held until it is resumed: " + timer->pause;
   if (timer && (!flow.deployed || !flow.active))
     return "held while the flow is undeployed or inactive";

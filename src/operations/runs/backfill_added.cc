@@ -9,7 +9,8 @@ namespace cronwright::operations {
 Status GiveScheduleData(const store::ScheduleHistory& history, Record& record) {
   const AddedSchedule* version = &history.versions.back();
   if (version->state == AddedSchedule::State::kRemoved)
-    return Invalid("the schedule \"{}\" has been removed", version->name);
+    return Invalid("the schedule \"{}\" has been removed; `acknowledge` clears its problems",
+                   version->name);
   for (const AddedSchedule& one : history.versions) {
     if (one.is_timer() ? one.at == record.scheduled_at : one.span.Contains(record.scheduled_at))
       version = &one;

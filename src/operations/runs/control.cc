@@ -23,9 +23,9 @@ namespace {
 
 constexpr size_t kMaxRunKeyBytes = 1024;
 
-StatusOr<store::NamedRecord> RunOfKey(const Session& session, RunId id) {
+StatusOr<Triggered> RunOfKey(const Session& session, RunId id) {
   ASSIGN_OR_RETURN(std::optional<store::NamedRecord> run, store::FindRun(session.database, id));
-  if (run) return *std::move(run);
+  if (run) return Triggered{*std::move(run), /*is_repeat=*/true};
   return Failure("that key has started run {} already, whose record has been pruned",
                  ShortId(session, id));
 }
@@ -117,8 +117,8 @@ StatusOr<expr::Value> CheckVars(const Session& session, const StoredFlow& flow,
   return inputs ? inputs->Check(vars) : vars;
 }
 
-StatusOr<store::NamedRecord> Trigger(const Session& session, std::string_view flow, RunInput input,
-                                     std::optional<std::string_view> key) {
+StatusOr<Triggered> Trigger(const Session& session, std::string_view flow, RunInput input,
+                            std::optional<std::string_view> key) {
   // An empty one is most likely a variable that was not set, and would guard nothing.
   if (key && (key->empty() || key->size() > kMaxRunKeyBytes)) {
     return Invalid("an idempotency key has 1 to {} bytes", kMaxRunKeyBytes);
@@ -144,7 +144,7 @@ StatusOr<store::NamedRecord> Trigger(const Session& session, std::string_view fl
   };
   ASSIGN_OR_RETURN(const store::KeyedRun run,
                    store::AddRunOnce(database, stored.id, key.value_or(""), add));
-  return run.is_repeat ? RunOfKey(session, run.id) : queued;
+  return run.is_repeat ? RunOfKey(session, run.id) : Triggered{std::move(queued)};
 }
 
 StatusOr<store::NamedRecord> RetryRun(const Session& session, std::string_view run, bool resumes,

@@ -36,10 +36,14 @@ RunInput RunInputOf(const Fields& request);
 StatusOr<expr::Value> CheckVars(const Session& session, const StoredFlow& flow,
                                 const expr::Value& vars);
 
+struct Triggered : store::NamedRecord {
+  bool is_repeat = false;
+};
+
 /// These two queue a run, which starts when a server has room for it. With a `key` that the flow
 /// has had within a week, Trigger returns that run instead.
-StatusOr<store::NamedRecord> Trigger(const Session& session, std::string_view flow, RunInput input,
-                                     std::optional<std::string_view> key = {});
+StatusOr<Triggered> Trigger(const Session& session, std::string_view flow, RunInput input,
+                            std::optional<std::string_view> key = {});
 /// With `resumes`, the attempt starts at the step that failed, and `load` is for checking that it
 /// can.
 StatusOr<store::NamedRecord> RetryRun(const Session& session, std::string_view run, bool resumes,

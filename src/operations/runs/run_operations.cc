@@ -117,7 +117,9 @@ StatusOr<Value> HandleTriggerFlow(const Call& call) {
   const auto key = call.Has("key") ? std::optional(call.Get("key").AsString()) : std::nullopt;
   ASSIGN_OR_RETURN(const auto record,
                    Trigger(call.session(), call.Text("flow"), RunInputOf(call), key));
-  return RunView(record, call.database().run_ids());
+  Value view = RunView(record, call.database().run_ids());
+  if (record.is_repeat) view.Set("repeated", Value::Bool(true));
+  return view;
 }
 
 StatusOr<Value> HandleFindRun(const Call& call) {
@@ -188,7 +190,7 @@ void AddRunOperations(Table& table) {
                              .doc = "A repeat with this key within seven days gives the first run",
                              .option = "--key KEY",
                              .header = "idempotency-key"}},
-             .reply = "Run",
+             .reply = "...Run repeated?:flag",
              .answer = HandleTriggerFlow,
              .right = Right::kTrigger});
   table.Add(

@@ -19,9 +19,12 @@ Status WriteFlowSettings(Store& store, const Project& project) {
     rows.Add({project.name, flow.name, inputs, texts.emplace_back(webhook ? webhook->Encode() : ""),
               webhook ? webhook->max_size : 0});
   }
+  // A flow that may return keeps its own: for deliveries, and to tell whether its schedules still
+  // fit.
   RETURN_IF_ERROR(store.db().Run(
       "DELETE FROM flow_settings WHERE project = $1 AND NOT EXISTS (SELECT 1 FROM flows WHERE "
-      "project = $1 AND name = flow_settings.flow AND deployed = 0 AND awaited_until > $2)",
+      "project = $1 AND name = flow_settings.flow AND deployed = 0 AND (awaited_until > $2 OR "
+      "id IN (SELECT flow_id FROM schedule_flows)))",
       {project.name, store.Now()}));
   return store.db()
       .Insert("flow_settings (project, flow, inputs, webhook, max_body)", rows)

@@ -14,14 +14,17 @@ class Writes {
  public:
   void Add(const Submission& submission, Verdict& verdict) {
     const auto& [fence, changes, reports, handled, replica] = submission;
+    std::vector<size_t> retries;
     for (size_t position = 0; position < changes.records.size(); ++position) {
-      records_.push_back(changes.records[position]);
+      const Record& record = *records_.emplace_back(changes.records[position]);
       origins_.emplace_back(&verdict, position);
+      if (record.id == 0 && record.is_added() && record.attempt > 1 && !record.asked_at)
+        retries.push_back(position);
     }
     for (const StoredFlow* flow : changes.flows) health_.Add(*flow);
     reports_.Add(fence.project, replica, reports);
     changes_.push_back(&changes);
-    schedules_.push_back({fence.project, changes, *verdict});
+    schedules_.push_back({fence.project, changes, *verdict, std::move(retries)});
     if (changes.outage) outages_.Add({fence.project, changes.outage->from, changes.outage->until});
     for (const Notice& notice : handled)
       notices_.Add({fence.project, notice.record.id, notice.status});

@@ -34,14 +34,14 @@ StatusOr<std::optional<AddedSchedule>> ChangeSchedule(Store& store, const Stored
 }
 
 // The leader takes a few ticks out of the store before their turn. What a person has asked for, as
-// a backfill, stays.
-Status CancelWaitingTicks(Store& store, const StoredFlow& flow, EntryId schedule,
+// a backfill, stays. So does a retry through a pause, since nothing would bring it back.
+Status CancelWaitingTicks(Store& store, const StoredFlow& flow, const AddedSchedule& schedule,
                           std::string_view reason) {
   ASSIGN_OR_RETURN(
       const std::vector<RunId> ids,
       store.db().List("SELECT id FROM runs WHERE status = @queued AND status <> @succeeded AND "
-                      "entry_id + 0 = $1 AND asked_at IS NULL AND attempt = 1",
-                      {schedule}, &Row::Int));
+                      "entry_id + 0 = $1 AND asked_at IS NULL AND (attempt = 1 OR $2 = 1)",
+                      {schedule.id, schedule.state == AddedSchedule::State::kRemoved}, &Row::Int));
   for (const RunId id : ids) {
     RETURN_IF_ERROR(CancelIfQueued(store, flow.project, id, reason).status());
   }
@@ -61,7 +61,7 @@ StatusOr<std::optional<AddedSchedule>> RemoveSchedule(Store& store, const Stored
         {flow.id, name}));
     RETURN_IF_ERROR(
         store.db().Run("DELETE FROM failing_schedules WHERE schedule_id = $1", {latest.id}));
-    return CancelWaitingTicks(store, flow, latest.id, reason);
+    return CancelWaitingTicks(store, flow, latest, reason);
   });
 }
 
@@ -79,7 +79,7 @@ StatusOr<std::optional<AddedSchedule>> PauseSchedule(Store& store, const StoredF
         fmt::format("UPDATE schedules SET pause = $3, revision = revision + 1 WHERE {}",
                     kReplacedAndDue),
         {flow.id, name, reason}));
-    return CancelWaitingTicks(store, flow, latest.id, reason);
+    return CancelWaitingTicks(store, flow, latest, reason);
   });
 }
 

@@ -30,10 +30,12 @@ struct ScheduleSubmission {
   const ProjectChanges& changes;
   /// Gets the positions of the records that are withdrawn.
   std::vector<size_t>& refused;
+  /// The positions of the new records that try a schedule's tick again, with nobody asking.
+  std::vector<size_t> retries;
 };
 
 /// Part of Commit, after the records. Where a schedule has been changed since it was read, its mark
-/// stays and its new records are withdrawn.
+/// stays and its new records are withdrawn. So is the retry of one that has been removed.
 Status WriteScheduleChanges(Store& store, std::span<const ScheduleSubmission> submissions);
 
 }  // namespace cronwright::store

@@ -2,6 +2,7 @@
 
 #include "store/cluster/leadership.h"
 #include "store/db/database.h"
+#include "store/db/upkeep.h"
 #include "store/schedules/due_schedules.h"
 #include "store/schedules/schedule_table.h"
 
@@ -29,19 +30,35 @@ Status WriteScheduleEnds(Store& store, std::span<const ScheduleSubmission> submi
                         successes);
 }
 
-Status Withdraw(Store& store, const ScheduleMark& mark, const ScheduleSubmission& submission,
-                Batch& withdrawn) {
-  if (mark.touches_others) return OutOfDate("a schedule was changed as its tick was decided");
-  for (size_t position = mark.first_record; position < mark.end_record; ++position) {
-    withdrawn.Add({submission.changes.records[position]->id, mark.schedule});
-    if (std::ranges::count(submission.refused, position) == 0)
-      submission.refused.push_back(position);
+void Withdraw(const ScheduleSubmission& submission, size_t position, Batch& withdrawn) {
+  const Record& record = *submission.changes.records[position];
+  withdrawn.Add({record.id, record.entry_id});
+  if (std::ranges::count(submission.refused, position) == 0) submission.refused.push_back(position);
+}
+
+// A removal cancels the retry that waits, but cannot foresee that of a run which is under way.
+Status WithdrawRetries(Store& store, std::span<const ScheduleSubmission> submissions,
+                       Batch& withdrawn) {
+  std::vector<EntryId> schedules;
+  for (const ScheduleSubmission& one : submissions) {
+    for (const size_t i : one.retries) schedules.push_back(one.changes.records[i]->entry_id);
   }
-  store.WakeServers();
+  if (schedules.empty()) return OkStatus();
+  ASSIGN_OR_RETURN(std::vector<EntryId> removed,
+                   store.db().List("SELECT id FROM schedules WHERE state + 0 = 1 AND id " +
+                                       AmongIds(store, "$1"),
+                                   {IdList(schedules)}, &Row::Int));
+  std::ranges::sort(removed);
+  for (const ScheduleSubmission& one : submissions) {
+    for (const size_t i : one.retries) {
+      if (std::ranges::binary_search(removed, one.changes.records[i]->entry_id))
+        Withdraw(one, i, withdrawn);
+    }
+  }
   return OkStatus();
 }
 
-Status WriteMarks(Store& store, std::span<const ScheduleSubmission> submissions) {
+Status WriteMarks(Store& store, std::span<const ScheduleSubmission> submissions, Batch& withdrawn) {
   // Naming `state` would rewrite the index by name, so only a timer's statement does.
   Batch moved, fired;
   for (const ScheduleSubmission& one : submissions) {
@@ -69,22 +86,26 @@ Status WriteMarks(Store& store, std::span<const ScheduleSubmission> submissions)
                          fired));
   auto next_moved = moved_counts.begin();
   auto next_fired = fired_counts.begin();
-  Batch withdrawn;
   for (const ScheduleSubmission& one : submissions) {
     for (const ScheduleMark& mark : one.changes.schedule_marks) {
       if (*(mark.ends_timer ? next_fired : next_moved)++ > 0) continue;
-      RETURN_IF_ERROR(Withdraw(store, mark, one, withdrawn));
+      if (mark.touches_others) return OutOfDate("a schedule was changed as its tick was decided");
+      for (size_t i = mark.first_record; i < mark.end_record; ++i) Withdraw(one, i, withdrawn);
+      store.WakeServers();
     }
   }
-  RETURN_IF_ERROR(store.db().Run("DELETE FROM runs WHERE id = $1 AND entry_id = $2", withdrawn));
-  return store.db().Run("DELETE FROM schedule_runs WHERE run_id = $1 AND schedule_id = $2",
-                        withdrawn);
+  return OkStatus();
 }
 
 }  // namespace
 
 Status WriteScheduleChanges(Store& store, std::span<const ScheduleSubmission> submissions) {
-  RETURN_IF_ERROR(WriteMarks(store, submissions));
+  Batch withdrawn;
+  RETURN_IF_ERROR(WriteMarks(store, submissions, withdrawn));
+  RETURN_IF_ERROR(WithdrawRetries(store, submissions, withdrawn));
+  RETURN_IF_ERROR(store.db().Run("DELETE FROM runs WHERE id = $1 AND entry_id = $2", withdrawn));
+  RETURN_IF_ERROR(store.db().Run("DELETE FROM schedule_runs WHERE run_id = $1 AND schedule_id = $2",
+                                 withdrawn));
   RETURN_IF_ERROR(WriteScheduleEnds(store, submissions));
   Batch gaps;
   for (const ScheduleSubmission& one : submissions) {

@@ -852,7 +852,32 @@ export interface Operations {
       vars?: Record<string, unknown>;
       key?: string;
     };
-    reply: Run;
+    reply: {
+      id: string;
+      project: string;
+      flow: string;
+      entry: string | null;
+      source: string | null;
+      kind: string;
+      scheduledAt: string;
+      startedAt: string | null;
+      finishedAt: string | null;
+      status: Status;
+      reason: string | null;
+      waitingFor: string | null;
+      attempt: number;
+      initiator: string;
+      replica: string | null;
+      count: number;
+      lastScheduledAt?: string;
+      version?: number;
+      timezone?: string;
+      times?: NamedTime[];
+      attempts?: Run[];
+      cancelling?: boolean;
+      readyAt?: string;
+      repeated?: boolean;
+    };
   };
   /** POST /api/v1/runs/{run}/retry */
   retryRun: {
