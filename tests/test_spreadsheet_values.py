@@ -194,3 +194,24 @@ def test_no_record_is_taken_for_the_header(read):
     assert read(",name\nx,Ann\ny,Bob\n").body == [{"column1": "x", "name": "Ann"},
                                                   {"column1": "y", "name": "Bob"}]
     assert "line 3 has several cells" in read("name\nAnn\nLee, Bob\nRoe\n").failure
+
+
+@pytest.mark.parametrize("text, lines", [
+    ("customer\nAcme\nBolt\nCorp, Inc.\n", "1 or to 4"),
+    ("email\na@x\nb@x\nc@x,bounced\nd@x,moved\ne@x\n", "1 or to 4"),
+    ("name,,\nAnn,10,20\nBob,5,7\n", "1 or to 2"),
+    ("Account,12345\nPeriod,January\n\nname,amount\nA,1\nB,5\n", "1 or to 4")])
+def test_a_header_that_is_in_doubt_is_not_guessed(read, text, lines):
+    assert f"set headerRow to {lines}" in read(text).failure
+
+
+@pytest.mark.parametrize("text, body", [
+    ("Sales, January 2027\n\nname,amount\nA,1\n", [{"name": "A", "amount": 1}]),
+    ("Sales\nname,2026,2027\nA,1,5\n", [{"name": "A", "2026": 1, "2027": 5}]),
+    ("Weeks\nname,1,2\nA,7,5\n", [{"name": "A", "1": 7, "2": 5}]),
+    ("Sales\nMade on 2027-01-04\nname,amount\n", []),
+    ("Sales\nNorth\nname,note\nA,x\nB,y\nC\n", [{"name": "A", "note": "x"}, {"name": "B", "note": "y"},
+                                                {"name": "C", "note": None}]),
+    ("q1,amount\n\nA,n/a\nB,5\n", [{"q1": "A", "amount": "n/a"}, {"q1": "B", "amount": 5}])])
+def test_titles_that_leave_no_doubt(read, text, body):
+    assert read(text).body == body

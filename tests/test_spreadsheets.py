@@ -275,6 +275,7 @@ def test_other_programs_see_text_dates_and_order(write, tmp_path):
     ({"a": 1}, {}, "rows must give a list of objects"),
     ([{"a": 1}, 2], {}, "item 1 is double"),
     ([{"a": 1}], {"columns": ["A"]}, "no row has any of the columns; they have a"),
+    ([{"a": 1, "total": 2}], {"columns": ["a", "Total"]}, 'did you mean "total"'),
     ([{"a": "x" * 40000}], {}, 'row 2, column "a"'),
     ([{"a": 1}], {"sheet": "a/b"}, "a sheet's name"),
 ])

@@ -77,6 +77,14 @@ class SpreadsheetWrite : public SheetBlock {
       return Invalid("no row has any of the columns; they have {}",
                      Abbreviate(ListInWords(keys, "and"), 500));
     }
+    for (const std::string& column : columns_) {
+      const auto is_alike = [&](const std::string& key) {
+        return EqualsIgnoreCase(key, column) && std::ranges::count(columns_, key) == 0;
+      };
+      if (is_known(column)) continue;
+      if (const auto key = std::ranges::find_if(keys, is_alike); key != keys.end())
+        return Invalid("no row has the column \"{}\"; did you mean \"{}\"?", column, *key);
+    }
     return columns_.empty() ? keys : columns_;
   }
 

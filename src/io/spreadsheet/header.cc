@@ -50,16 +50,77 @@ bool IsPreamble(std::span<const Shape> rows) {
   return false;
 }
 
+bool IsSetOff(std::span<const SheetRow> rows, size_t index) {
+  return rows[index].number > rows[index - 1].number + 1;
+}
+
+// Whether the row is set off from those above, and has only names, one of them above numbers.
+bool StartsTable(std::span<const SheetRow> rows, size_t index) {
+  if (index + 1 >= rows.size() || !IsSetOff(rows, index) || IsSetOff(rows, index + 1)) return false;
+  const std::vector<Cell>& cells = rows[index].cells;
+  const auto is_name = [](const Cell& cell) {
+    return IsWord(cell) && !IsPlaceholder(TextOf(cell));
+  };
+  if (cells.size() < 2 || !std::ranges::all_of(cells, is_name)) return false;
+  for (size_t column = 0; column < cells.size(); ++column) {
+    const auto has_number = [column](const SheetRow& row) { return IsNumber(row[column]); };
+    if (std::ranges::all_of(rows.subspan(index + 1), has_number)) return true;
+  }
+  return false;
+}
+
+bool HasDateOrLabel(const SheetRow& row) {
+  return std::ranges::any_of(row.cells, [](const Cell& cell) {
+    return TextOf(cell).find_first_of("0123456789:") != std::string::npos;
+  });
+}
+
+// The numbers in a header are years, dates or a count, as in a table with a column for each week.
+bool HasAmounts(const SheetRow& row) {
+  std::vector<double> numbers;
+  for (const Cell& cell : row.cells) {
+    if (IsNumber(cell)) numbers.push_back(NumberIn(cell, '.').value_or(0.5));
+  }
+  const auto is_time = [](double n) { return (n >= 1900 && n <= 2100) || MayBeDateSerial(n); };
+  const auto is_no_step = [](double a, double b) { return b != a + 1; };
+  return !std::ranges::all_of(numbers, is_time) &&
+         (numbers.size() == 1 || std::ranges::adjacent_find(numbers, is_no_step) != numbers.end());
+}
+
+// Another row that may be the header in place of the one at `index`, or null.
+const SheetRow* RivalOf(std::span<const SheetRow> rows, size_t index) {
+  const Shape header(rows[index]);
+  for (size_t i = index + 1; i < rows.size() && header.words < header.filled; ++i) {
+    if (StartsTable(rows, i) && rows[i].cells.size() >= header.filled) return &rows[i];
+  }
+  // What passed for a title may be the name of the only column that has one.
+  size_t first = index;
+  while (first > 0 && !IsSetOff(rows, first) && Shape(rows[first - 1]).filled == 1) --first;
+  if (first == index) return nullptr;
+  const auto below = rows.subspan(index + 1);
+  const auto is_single = [](const SheetRow& row) { return row.cells.size() == 1; };
+  const bool is_list =
+      index - first > 1 &&
+      (below.empty() ? std::ranges::none_of(rows.subspan(first, index - first), HasDateOrLabel)
+                     : 2 * std::ranges::count_if(below, is_single) >= std::ssize(below));
+  return is_list || HasAmounts(rows[index]) ? &rows[first] : nullptr;
+}
+
 StatusOr<size_t> FindHeader(const std::vector<SheetRow>& rows, const ReadSheetOptions& options) {
   if (options.header_row != 0) {
     const auto found = std::ranges::find(rows, options.header_row, &SheetRow::number);
     if (found == rows.end()) return Invalid("headerRow is {}, which is empty", options.header_row);
     return found - rows.begin();
   }
-  const std::vector<Shape> shapes(rows.begin(),
-                                  rows.begin() + std::min(rows.size(), kMaxRowsAboveHeader));
+  const auto top = std::span(rows).first(std::min(rows.size(), kMaxRowsAboveHeader));
+  const std::vector<Shape> shapes(top.begin(), top.end());
   size_t index = 0;
   while (IsPreamble(std::span(shapes).subspan(index))) ++index;
+  // A title may hold the delimiter, as `Sales, January 2027` does.
+  if (HasDateOrLabel(rows[index]) && StartsTable(top, index + 1) &&
+      shapes[index + 1].filled >= shapes[index].filled) {
+    ++index;
+  }
   const std::span<const Shape> below = std::span(shapes).subspan(index + 1);
   if (index > 0 && shapes[index].width > 1 && !below.empty() &&
       std::ranges::all_of(below, [](const Shape& shape) { return shape.width == 1; })) {
@@ -67,6 +128,12 @@ StatusOr<size_t> FindHeader(const std::vector<SheetRow>& rows, const ReadSheetOp
         "{} has several cells, but the rows below it have one; set headerRow to {} if it is the "
         "header, or else set delimiter to one that the values lack",
         PlaceOf(rows[index], options.format), rows[index].number);
+  }
+  if (const SheetRow* rival = RivalOf(top, index)) {
+    const auto [upper, lower] = std::minmax({rival, &rows[index]});
+    return Invalid("either {} or {} could be the header; set headerRow to {} or to {}",
+                   PlaceOf(*upper, options.format), PlaceOf(*lower, options.format), upper->number,
+                   lower->number);
   }
   if (shapes[index].words > 0) return index;
   return Invalid("{} has no names, so it seems to be no header; set columns, or headerRow",
