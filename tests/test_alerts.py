@@ -160,6 +160,33 @@ def test_what_waits_for_a_dead_address_goes_to_the_mended_one_as_a_summary(cronw
     assert re.search(r"\n- jobs/backup failed \([-\d]+ [:\d]+ UTC\): block", body["text"])
 
 
+@pytest.mark.parametrize("before, after", [("pay", "web pay"), ("web pay", "pay"),
+                                           ("web ops pay", "pay web ops")])
+def test_a_channel_keeps_its_backlog_and_its_incidents_when_others_come_and_go(on_each_store, before,
+                                                                               after):
+    cronwright = on_each_store
+    is_up = threading.Event()
+    with HttpServer(lambda _: answer(status=200 if is_up.is_set() else 503)) as hook:
+        def deploy(names):
+            return cronwright("deploy", cronwright.write(json.dumps({"flows": [
+                {"name": name, "run": f"test -e mended-{name}",
+                 "alert": {"webhook": f"{hook.url}/{name}"}} for name in names.split()]})))
+        deploy(before)
+        server = cronwright.serve()
+        fail(cronwright, "pay")
+        wait_until(lambda: problems(cronwright).get("undelivered"))
+        server.stop()
+        assert "drops" not in deploy(after).stderr
+        is_up.set()
+        cronwright.serve()
+        wait_until(lambda: "undelivered" not in problems(cronwright))
+        sent = len(hook.requests)
+        cronwright.write("", "mended-pay")
+        cronwright("trigger", "pay", "--wait")
+        assert bodies(hook, sent + 1)[-1]["cause"] == "recovered"
+    assert sent >= 2 and {request.target for request in hook.requests} == {"/pay"}
+
+
 def test_a_flow_of_its_own_resumes_at_the_step_that_failed(cronwright):
     cronwright.serve(cronwright.write("""
         service: {alert: page}
@@ -282,10 +309,16 @@ def test_a_slow_run_is_alerted_and_acknowledged(on_each_store):
 
 def test_a_rejected_reload_is_alerted_and_so_is_its_end(cronwright):
     with HttpServer() as hook:
-        serve(cronwright, {"webhook": hook.url})
-        cronwright.write(project({"webhook": hook.url}).replace('"run"', '"rnu"'))
-        bodies(hook, 1)
+        server = serve(cronwright, {"webhook": hook.url})
+        path = cronwright.write(project({"webhook": hook.url}).replace('"run"', '"rnu"'))
+        cronwright.await_runs("cronwright:webhook")
+        # A restart mends nothing.
+        server.stop()
+        server = cronwright.serve(path)
+        wait_until(lambda: "a reload was rejected" in server.errors())
         cronwright.write(project({"webhook": hook.url}))
+        wait_until(lambda: not problems(cronwright))
+        assert len(cronwright.runs("cronwright:webhook")) == 2
         rejected, recovered = bodies(hook, 2)
     assert (rejected["flow"], rejected["cause"]) == ("jobs", "rejected")
     assert "rnu" in rejected["reason"] and "mended" not in rejected["reason"]

@@ -65,6 +65,10 @@ void Engine::SetReloadProblem(const std::string& project, std::string message) {
   sync_wanted_ = true;
 }
 
+void Engine::ExpectReloadProblem(const std::string& project) {
+  ProjectNamed(project).problems().Doubt(ProjectProblem::Cause::kReload);
+}
+
 void Engine::RetryLoads() {
   for (ServedProject* project : projects_by_number_) project->version().Retry();
   sync_wanted_ = true;

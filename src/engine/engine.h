@@ -41,6 +41,9 @@ class Engine {
   /// Why the files that the project is served from cannot be deployed; empty if they can.
   void SetReloadProblem(const std::string& project, std::string message);
 
+  /// Those files were not deployed at the start, and SetReloadProblem will soon say why.
+  void ExpectReloadProblem(const std::string& project);
+
   /// Tries again to load the versions that did not.
   void RetryLoads();
 

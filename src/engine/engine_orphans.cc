@@ -98,9 +98,10 @@ Status Engine::TakeUpOrphansOf(Projects projects) {
     if (is_new) {
       ASSIGN_OR_RETURN(version->second, launcher.LoadToTakeUp(orphan.version));
     }
-    if (!version->second) continue;
-    const FlowPolicy& policy = *version->second->FindFlow(orphan.flow)->policy;
-    if (orphan.MayRunOn(membership_.self().labels, policy.runs_on.get())) {
+    // A channel may have been renumbered since. Its alert is then interrupted, and sent again.
+    const Flow* flow = version->second ? version->second->FindFlow(orphan.flow) : nullptr;
+    if (!flow) continue;
+    if (orphan.MayRunOn(membership_.self().labels, flow->policy->runs_on.get())) {
       orphans.push_back(orphan);
     } else {
       left_to_others_.insert(orphan.id);

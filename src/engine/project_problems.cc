@@ -9,6 +9,12 @@ void ProjectProblems::Set(Cause cause, std::string message) {
   std::string& known = messages_[cause];
   if (known != message) host_.hooks.tell(fmt::format("{}: {}", project_, message));
   known = std::move(message);
+  if (in_doubt_ == cause) in_doubt_.reset();
+}
+
+void ProjectProblems::Clear(Cause cause) {
+  messages_.erase(cause);
+  if (in_doubt_ == cause) in_doubt_.reset();
 }
 
 ProjectProblems::Change ProjectProblems::Compare(const store::StoredProject& stored,
@@ -35,7 +41,7 @@ ProjectProblems::Change ProjectProblems::Compare(const store::StoredProject& sto
         std::ranges::find(replicas, problem.server, &store::Replica::name) == replicas.end();
     const bool goes = problem.server == self ? !Has(problem.cause)
                                              : is_abandoned && (is_well || Has(problem.cause));
-    (goes ? removed : after).push_back(problem);
+    (goes && problem.cause != in_doubt_ ? removed : after).push_back(problem);
   }
   after.insert(after.end(), put.begin(), put.end());
   return {std::move(put), std::move(removed), std::move(after)};

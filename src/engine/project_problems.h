@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -29,7 +30,9 @@ class ProjectProblems {
 
   /// Tells whoever runs the server, unless it is the same problem again.
   void Set(Cause cause, std::string message);
-  void Clear(Cause cause) { messages_.erase(cause); }
+  void Clear(Cause cause);
+  /// Until the next Set or Clear of that cause, what the store has of it stays.
+  void Doubt(Cause cause) { in_doubt_ = cause; }
   bool Has(Cause cause) const { return messages_.contains(cause); }
 
   /// What the store lacks. Problems that were found by replicas that are gone stay until this
@@ -41,6 +44,7 @@ class ProjectProblems {
   const Host host_;
   const std::string project_;
   std::map<Cause, std::string> messages_;
+  std::optional<Cause> in_doubt_;
 };
 
 }  // namespace cronwright::engine

@@ -6,6 +6,7 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
 
+#include "base/digest.h"
 #include "base/text.h"
 #include "config/native/alert_templates.h"
 #include "expr/json.h"
@@ -123,6 +124,7 @@ const Flow* AlertReader::ReadMail(const Settings& mail, const Node& at) {
 }
 
 // The name leaves out the address, so that alerts which wait for a wrong one go to the mended one.
+// The fingerprint has it, so that a channel stays the same when its number changes.
 Flow& AlertReader::Expand(std::string_view kind, std::string_view blocks, const Blanks& blanks,
                           const Node& at) {
   Flow*& flow = expanded_[{kind, blanks}];
@@ -135,6 +137,9 @@ Flow& AlertReader::Expand(std::string_view kind, std::string_view blocks, const 
   }
   const std::string text =
       fmt::format("{}{}", blocks, kind == "heartbeat" ? "" : alert_templates::kShowAnswer);
+  std::string address(kind);
+  for (const auto& [blank, value] : blanks) address += blank + value;
+  flow->fingerprint = static_cast<int64_t>(StableHash(address));
   flow->process = steps_.Read(Derive(*yaml::Parse(text).root, blanks, at.position()));
   flow->UnsharePolicy().redelivery = Redelivery::kRepeat;
   return *flow;

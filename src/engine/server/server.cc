@@ -87,7 +87,11 @@ Server::Server(store::Store& store, ServerOptions options)
       engine_(store, executor_, MakeHooks(), Self(options_)) {
   runner_->PrepareForCommands();
   for (const ServedPath& path : std::exchange(options_.paths, {})) {
-    if (path.loaded.project) engine_.Provide(path.loaded.project, path.version);
+    if (path.loaded.project) {
+      engine_.Provide(path.loaded.project, path.version);
+    } else {
+      engine_.ExpectReloadProblem(path.name);
+    }
     watched_.push_back({Reloader(path.path, options_.load, path.loaded, writers_), path.name});
   }
 }

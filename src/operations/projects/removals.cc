@@ -49,12 +49,14 @@ StatusOr<std::vector<std::string>> DescribeRemovals(store::Store& database,
 }
 
 StatusOr<std::vector<std::string>> ForeseeRemovals(store::Store& database, const Project& project) {
-  ASSIGN_OR_RETURN(const std::vector<StoredFlow> flows, store::ListFlows(database, project.name));
-  std::vector<const StoredFlow*> deployed;
-  for (const StoredFlow& flow : flows) {
+  ASSIGN_OR_RETURN(std::vector<StoredFlow> flows, store::ListFlows(database, project.name));
+  std::vector<StoredFlow*> deployed;
+  for (StoredFlow& flow : flows) {
     if (flow.deployed) deployed.push_back(&flow);
   }
-  return DescribeRemovals(database, store::FindRemovedFlows(std::move(deployed), project),
+  store::RenumberChannels(deployed, project);
+  return DescribeRemovals(database,
+                          store::FindRemovedFlows({deployed.begin(), deployed.end()}, project),
                           /*are_awaited=*/false);
 }
 

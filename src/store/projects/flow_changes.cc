@@ -81,6 +81,7 @@ class FlowChanges {
     // First, since it also keeps retention from removing an old entry that is about to return.
     ASSIGN_OR_RETURN(next_entry_, store_.db().NewIds("entries", entries));
     RETURN_IF_ERROR(ReadKnown());
+    RETURN_IF_ERROR(RenameChannels());
     RETURN_IF_ERROR(sources_.Begin(project_));
     size_t new_flows = 0;
     for (const Flow& flow : project_.flows) new_flows += known_.contains(flow.name) ? 0 : 1;
@@ -116,6 +117,24 @@ class FlowChanges {
             flow.entries.push_back({id, row.Text(), row.Int(), PeriodTable()(row)});
           }
         });
+  }
+
+  Status RenameChannels() {
+    std::vector<StoredFlow*> flows;
+    for (auto& [name, flow] : known_) flows.push_back(&flow.stored);
+    const std::vector<StoredFlow*> renamed = RenumberChannels(std::move(flows), project_);
+    if (renamed.empty()) return OkStatus();
+    changed_ = true;
+    Batch ids, names;
+    for (const StoredFlow* flow : renamed) {
+      ids.Add({flow->id});
+      names.Add({flow->id, flow->name});
+    }
+    // Two may swap names, which no two rows may share even for a moment.
+    RETURN_IF_ERROR(store_.db().Run("UPDATE flows SET name = '/' || id WHERE id = $1", ids));
+    RETURN_IF_ERROR(store_.db().Run("UPDATE flows SET name = $2 WHERE id = $1", names));
+    known_.clear();
+    return ReadKnown();
   }
 
   void AddFlow(const Flow& flow) {
