@@ -99,7 +99,7 @@ def test_a_file_counts_at_the_second_look_and_a_pattern_lists_the_matches(cronwr
     for name in ("in/a.csv", "in/b.CSV", "in/c.txt", "in/folder.csv/d"):
         cronwright.write("x", name)
     one_look = {**block("wait", file='"in/a.csv"', every="1h"), "timeout": "200ms"}
-    assert ('timed out after 200ms while waiting for the file "in/a.csv"'
+    assert ('timed out after 200ms while waiting for the file "in/a.csv"; a file counts only at'
             in run_flow(cronwright, one_look).failure)
     for where in ({"pattern": "in/*.csv"}, {"pattern": "*.csv", "path": '"in"'}):
         body = run_flow(cronwright, block("wait", every="10ms", **where)).body

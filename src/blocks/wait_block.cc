@@ -64,6 +64,7 @@ class WaitBlock : public Block {
     Status failure;
     bool is_taken_up = false;
     bool has_looked = false;
+    bool has_looked_again = false;
     bool has_warned = false;
   };
 
@@ -114,6 +115,7 @@ class WaitBlock : public Block {
   [[gnu::noinline]] void NoteMiss(Vigil& vigil, const Status& failure, Frame& frame) const {
     Run& run = *frame.run;
     const bool is_first = !std::exchange(vigil.has_looked, true);
+    vigil.has_looked_again = !is_first;
     if (is_first && !vigil.is_taken_up && !frame.is_look) {
       run.Log(LogKind::kInfo, fmt::format("waiting for {}, looking every {}", Describe(vigil.files),
                                           WriteDuration(every_)));
@@ -132,8 +134,14 @@ class WaitBlock : public Block {
 
   [[gnu::noinline]] Status ExplainStop(const Vigil& vigil, const Frame& frame) const {
     const Status& stopped = frame.cancellation->status();
-    return {stopped.code(), fmt::format("{} while waiting for {}{}", MessageOf(stopped),
-                                        Describe(vigil.files), Remark(vigil.failure, *frame.run))};
+    const bool was_too_short = absl::IsDeadlineExceeded(stopped) && vigil.files &&
+                               !vigil.has_looked_again && !vigil.is_taken_up && vigil.failure.ok();
+    return {stopped.code(),
+            fmt::format("{} while waiting for {}{}{}", MessageOf(stopped), Describe(vigil.files),
+                        Remark(vigil.failure, *frame.run),
+                        was_too_short ? "; a file counts only at a second look, so make `every` "
+                                        "shorter than the timeout"
+                                      : "")};
   }
 
   static std::string Remark(const Status& failure, const Run& run) {

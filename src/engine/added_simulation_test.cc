@@ -253,6 +253,8 @@ constexpr AddedSabotage kAddedSabotages[] = {
     {"APauseThatIsIgnored", "s.pause", "''", "its schedule's pause"},
     {"AWaitingTickThatOutlivesItsSchedule", "entry_id + 0 = $1 AND asked_at", "0 = $1 AND asked_at",
      "its schedule's removal"},
+    {"ARetryThatOutlivesItsSchedule", "WHERE state + 0 = 1 AND id", "WHERE 0 = 1 AND id",
+     "its schedule's removal"},
     {"ALeaderThatForgetsAWorker", kOpenRecords, "r.flow_id AND r.status = 0", "had no worker"},
     {"ALeaderThatForgetsAnOverlap", kOpenRecords, "r.flow_id AND r.status = 0",
      "overlapped another"},

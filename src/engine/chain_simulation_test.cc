@@ -234,9 +234,18 @@ class ChainHistory {
   }
 
   std::string CheckNoneIsLeft() {
-    for (const Record& record : world_.Records()) {
-      // The last pause has no end, and holds what had been asked for before it.
-      if (record.asked_at && record.waiting_for == "the pause to end") continue;
+    const std::vector<store::NamedRecord> records = world_.Records();
+    for (const store::NamedRecord& record : records) {
+      // The last pause has no end, and holds what had been asked for before it. A rerun below waits
+      // for as long as that is open.
+      const auto is_awaited = [&](const store::NamedRecord& above) {
+        return above.asked_at && IsOpen(above.status) &&
+               above.scheduled_at <= record.scheduled_at &&
+               record.waiting_for.str().find("/" + above.flow + " ") != std::string::npos;
+      };
+      if (record.asked_at &&
+          (record.waiting_for == "the pause to end" || std::ranges::any_of(records, is_awaited)))
+        continue;
       if (IsOpen(record.status) && record.scheduled_at < world_.now() - kLongestWait - Seconds(6)) {
         return fmt::format("record {} is left {}", record.id, NameOf(record.status));
       }

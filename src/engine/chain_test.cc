@@ -67,7 +67,10 @@ TEST_P(ChainTest, ARetryHoursLaterReleasesTheWholeChain) {
   world_.Run(Hours(1));
   EXPECT_THAT(Why("09:00"), testing::ContainsRegex("^waiting for ./mid 09:00.*, which waits for "
                                                    "p/load 09:00.*, which failed: it broke"));
-  Outage(Hours(3));
+  ASSERT_TRUE(operations::Trigger(session_, "load", {}).ok());
+  world_.Run(Minutes(10));
+  EXPECT_EQ(operations::GetOverview(session_)->problems.at(0).run, world_.RunsOf("load")[0].id);
+  Outage(Hours(3) - Minutes(10));
   failing_ = {};
   ASSERT_TRUE(operations::Trigger(session_, "load", {}).ok());
   world_.Run(Minutes(10));

@@ -183,7 +183,9 @@ size_t Incidents::CountFailure(FlowState& flow, const Record& record) {
   problem.source = record.source_id;
   problem.is_lasting |= flow.is_followed && record.is_deployed_tick();
   problem.latest = now;
-  problem.run = health.last_failure_run = record.id;
+  health.last_failure_run = record.id;
+  // It is the tick that must be retried.
+  if (!problem.is_lasting || record.is_deployed_tick()) problem.run = record.id;
   decisions_.Change(flow);
   return index;
 }

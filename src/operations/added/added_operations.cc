@@ -25,7 +25,8 @@ Status NoSuchSchedule(const Call& call, const StoredFlow& flow) {
       fmt::format("{} has no schedule \"{}\"", flow.full_name(), Abbreviate(id, 200));
   if (last && last->state == AddedSchedule::State::kFired) {
     message +=
-        fmt::format("; that timer has fired, as run {}", ShortId(call.session(), last->last_run));
+        fmt::format("; that timer has fired, as run {}, which `cancel` stops if it has not ended",
+                    ShortId(call.session(), last->last_run));
   } else if (last) {
     message += "; it was removed at " + WriteInstant(last->span.until);
   }

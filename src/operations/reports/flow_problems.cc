@@ -32,7 +32,7 @@ std::string ProblemInWords(const FlowProblem& problem, const FlowStatus& status,
           NameOf(run.status),
           problem.count > 1 ? fmt::format(" ({} runs in a row)", problem.count) : "",
           problem.is_lasting && status.flow.health.last_success_ended_at > problem.latest
-              ? ", and a triggered run releases no follower, so `retry` that tick"
+              ? ", and a triggered run releases no follower; `retry` the tick, or `acknowledge`"
               : "",
           run.reason);
     case kMissed:
