@@ -187,6 +187,23 @@ def test_a_channel_keeps_its_backlog_and_its_incidents_when_others_come_and_go(o
     assert sent >= 2 and {request.target for request in hook.requests} == {"/pay"}
 
 
+def test_a_removed_flow_does_not_alert_to_the_channel_that_took_its_number(cronwright):
+    with HttpServer() as hook:
+        def write(*names):
+            return cronwright.write(json.dumps({"flows": [
+                {"name": name, "run": "until test -e go; do sleep 0.05; done; false",
+                 "alert": {"webhook": f"{hook.url}/{name}"}} for name in names]}))
+        server = cronwright.serve(write("web", "pay"))
+        cronwright("trigger", "web")
+        cronwright.await_runs("web", status="running")
+        write("pay")
+        wait_until(lambda: "reloaded" in server.errors())
+        cronwright.write("", "go")
+        cronwright.await_runs(status="failed")
+        fail(cronwright, "pay")
+        assert [body["flow"] for body in bodies(hook, 1)] == ["jobs/pay"]
+
+
 def test_a_flow_of_its_own_resumes_at_the_step_that_failed(cronwright):
     cronwright.serve(cronwright.write("""
         service: {alert: page}

@@ -199,6 +199,7 @@ def test_no_record_is_taken_for_the_header(read):
 @pytest.mark.parametrize("text, lines", [
     ("customer\nAcme\nBolt\nCorp, Inc.\n", "1 or to 4"),
     ("email\na@x\nb@x\nc@x,bounced\nd@x,moved\ne@x\n", "1 or to 4"),
+    ("Sales, January 2027\n\nname,amount\nA,1\n", "1 or to 3"),
     ("name,,\nAnn,10,20\nBob,5,7\n", "1 or to 2"),
     ("Account,12345\nPeriod,January\n\nname,amount\nA,1\nB,5\n", "1 or to 4")])
 def test_a_header_that_is_in_doubt_is_not_guessed(read, text, lines):
@@ -206,7 +207,11 @@ def test_a_header_that_is_in_doubt_is_not_guessed(read, text, lines):
 
 
 @pytest.mark.parametrize("text, body", [
-    ("Sales, January 2027\n\nname,amount\nA,1\n", [{"name": "A", "amount": 1}]),
+    ("Acme Ltd\nOpen orders\nid,amount\n", []),
+    ("Aged debtors\nname,30,60\nA,1,5\n", [{"name": "A", "30": 1, "60": 5}]),
+    ("Sales\nsku,52,1,2\nA,7,5,3\n", [{"sku": "A", "52": 7, "1": 5, "2": 3}]),
+    ("Region,Q1,Q2\n\nNorth,x,y\nSouth,5,6\n", [{"Region": "North", "Q1": "x", "Q2": "y"},
+                                                {"Region": "South", "Q1": "5", "Q2": "6"}]),
     ("Sales\nname,2026,2027\nA,1,5\n", [{"name": "A", "2026": 1, "2027": 5}]),
     ("Weeks\nname,1,2\nA,7,5\n", [{"name": "A", "1": 7, "2": 5}]),
     ("Sales\nMade on 2027-01-04\nname,amount\n", []),

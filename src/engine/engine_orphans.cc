@@ -98,8 +98,7 @@ Status Engine::TakeUpOrphansOf(Projects projects) {
     if (is_new) {
       ASSIGN_OR_RETURN(version->second, launcher.LoadToTakeUp(orphan.version));
     }
-    // A channel may have been renumbered since. Its alert is then interrupted, and sent again.
-    const Flow* flow = version->second ? version->second->FindFlow(orphan.flow) : nullptr;
+    const Flow* flow = version->second ? launcher.FlowIn(*version->second, orphan.flow) : nullptr;
     if (!flow) continue;
     if (orphan.MayRunOn(membership_.self().labels, flow->policy->runs_on.get())) {
       orphans.push_back(orphan);

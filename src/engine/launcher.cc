@@ -1,5 +1,6 @@
 #include "engine/launcher.h"
 
+#include <algorithm>
 #include <array>
 #include <map>
 
@@ -149,8 +150,16 @@ StatusOr<ProjectPtr> Launcher::LoadToTakeUp(int64_t version) {
   return nullptr;
 }
 
+const Flow* Launcher::FlowIn(const Project& version, const std::string& name) const {
+  const Flow* now =
+      IsBuiltIn(name) && version_.project() ? version_.project()->FindFlow(name) : nullptr;
+  const auto same = now ? std::ranges::find(version.flows, now->fingerprint, &Flow::fingerprint)
+                        : version.flows.end();
+  return same != version.flows.end() ? &*same : version.FindFlow(name);
+}
+
 Launch Launcher::TakeUp(store::TakenUpRun run, ProjectPtr version, const LaunchFacts& facts) {
-  const Flow* flow = version->FindFlow(run.flow);
+  const Flow* flow = FlowIn(*version, run.flow);
   const auto position = static_cast<size_t>(run.inheritance.progress.entry);
   const Entry* entry = position < flow->entries.size() ? &flow->entries[position] : nullptr;
   Launch launch = LaunchOf(run.record, std::move(version), flow, entry, facts);

@@ -50,6 +50,9 @@ class Launcher {
   /// A run ends on the version that it began with.
   /// Returns null if it does not load here; such runs are left to another server, or to expire.
   StatusOr<ProjectPtr> LoadToTakeUp(int64_t version);
+  /// The flow of such a version that the store now has under `name`, or null. They differ for a
+  /// channel that has been renumbered since.
+  const Flow* FlowIn(const Project& version, const std::string& name) const;
   /// For a record that has just become this replica's.
   Launch TakeUp(store::TakenUpRun run, ProjectPtr version, const LaunchFacts& facts);
 

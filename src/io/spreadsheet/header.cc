@@ -75,35 +75,47 @@ bool HasDateOrLabel(const SheetRow& row) {
   });
 }
 
-// The numbers in a header are years, dates or a count, as in a table with a column for each week.
+// The numbers in a header are years or dates, or they count, as weeks do.
 bool HasAmounts(const SheetRow& row) {
   std::vector<double> numbers;
   for (const Cell& cell : row.cells) {
-    if (IsNumber(cell)) numbers.push_back(NumberIn(cell, '.').value_or(0.5));
+    if (IsNumber(cell)) numbers.push_back(NumberIn(cell, '.').value_or(0));
   }
   const auto is_time = [](double n) { return (n >= 1900 && n <= 2100) || MayBeDateSerial(n); };
-  const auto is_no_step = [](double a, double b) { return b != a + 1; };
+  const auto is_step = [](double a, double b) { return b == a + 1; };
   return !std::ranges::all_of(numbers, is_time) &&
-         (numbers.size() == 1 || std::ranges::adjacent_find(numbers, is_no_step) != numbers.end());
+         std::ranges::adjacent_find(numbers, is_step) == numbers.end();
 }
 
-// Another row that may be the header in place of the one at `index`, or null.
-const SheetRow* RivalOf(std::span<const SheetRow> rows, size_t index) {
+// A later row that may be the header, if that at `index` is a note such as `Account,12345`, or a
+// title with the delimiter in it, such as `Sales, January 2027`. Otherwise null.
+const SheetRow* RivalBelow(std::span<const SheetRow> rows, size_t index) {
   const Shape header(rows[index]);
-  for (size_t i = index + 1; i < rows.size() && header.words < header.filled; ++i) {
-    if (StartsTable(rows, i) && rows[i].cells.size() >= header.filled) return &rows[i];
+  for (size_t i = index + 1; i < rows.size(); ++i) {
+    const bool may_be_title = i == index + 1 && header.filled == 2 && HasDateOrLabel(rows[index]);
+    if ((may_be_title || header.words < header.filled) && StartsTable(rows, i) &&
+        rows[i].cells.size() >= header.filled) {
+      return &rows[i];
+    }
   }
-  // What passed for a title may be the name of the only column that has one.
+  return nullptr;
+}
+
+// What passed for a title may name the only column that has a name, and `index` be a record.
+const SheetRow* RivalAbove(std::span<const SheetRow> rows, size_t index) {
   size_t first = index;
   while (first > 0 && !IsSetOff(rows, first) && Shape(rows[first - 1]).filled == 1) --first;
-  if (first == index) return nullptr;
+  const auto above = rows.subspan(first, index - first);
   const auto below = rows.subspan(index + 1);
+  if (above.empty()) return nullptr;
+  const bool is_one_word = TextOf(above.front().cells.back()).find(' ') == std::string::npos;
+  if (above.size() == 1) return is_one_word && HasAmounts(rows[index]) ? &above.front() : nullptr;
   const auto is_single = [](const SheetRow& row) { return row.cells.size() == 1; };
-  const bool is_list =
-      index - first > 1 &&
-      (below.empty() ? std::ranges::none_of(rows.subspan(first, index - first), HasDateOrLabel)
-                     : 2 * std::ranges::count_if(below, is_single) >= std::ssize(below));
-  return is_list || HasAmounts(rows[index]) ? &rows[first] : nullptr;
+  const bool is_list = Shape(rows[index]).filled == 2 &&
+                       2 * std::ranges::count_if(below, is_single) >= std::ssize(below) &&
+                       (above.size() > 3 || ((is_one_word || above.size() > 2) &&
+                                             std::ranges::none_of(above, HasDateOrLabel)));
+  return is_list ? &above.front() : nullptr;
 }
 
 StatusOr<size_t> FindHeader(const std::vector<SheetRow>& rows, const ReadSheetOptions& options) {
@@ -116,11 +128,6 @@ StatusOr<size_t> FindHeader(const std::vector<SheetRow>& rows, const ReadSheetOp
   const std::vector<Shape> shapes(top.begin(), top.end());
   size_t index = 0;
   while (IsPreamble(std::span(shapes).subspan(index))) ++index;
-  // A title may hold the delimiter, as `Sales, January 2027` does.
-  if (HasDateOrLabel(rows[index]) && StartsTable(top, index + 1) &&
-      shapes[index + 1].filled >= shapes[index].filled) {
-    ++index;
-  }
   const std::span<const Shape> below = std::span(shapes).subspan(index + 1);
   if (index > 0 && shapes[index].width > 1 && !below.empty() &&
       std::ranges::all_of(below, [](const Shape& shape) { return shape.width == 1; })) {
@@ -129,7 +136,8 @@ StatusOr<size_t> FindHeader(const std::vector<SheetRow>& rows, const ReadSheetOp
         "header, or else set delimiter to one that the values lack",
         PlaceOf(rows[index], options.format), rows[index].number);
   }
-  if (const SheetRow* rival = RivalOf(top, index)) {
+  for (const SheetRow* rival : {RivalAbove(top, index), RivalBelow(top, index)}) {
+    if (!rival) continue;
     const auto [upper, lower] = std::minmax({rival, &rows[index]});
     return Invalid("either {} or {} could be the header; set headerRow to {} or to {}",
                    PlaceOf(*upper, options.format), PlaceOf(*lower, options.format), upper->number,

@@ -50,13 +50,14 @@ StatusOr<std::vector<std::string>> DescribeRemovals(store::Store& database,
 
 StatusOr<std::vector<std::string>> ForeseeRemovals(store::Store& database, const Project& project) {
   ASSIGN_OR_RETURN(std::vector<StoredFlow> flows, store::ListFlows(database, project.name));
-  std::vector<StoredFlow*> deployed;
+  std::vector<StoredFlow*> all;
+  std::vector<const StoredFlow*> deployed;
   for (StoredFlow& flow : flows) {
+    all.push_back(&flow);
     if (flow.deployed) deployed.push_back(&flow);
   }
-  store::RenumberChannels(deployed, project);
-  return DescribeRemovals(database,
-                          store::FindRemovedFlows({deployed.begin(), deployed.end()}, project),
+  store::RenumberChannels(std::move(all), project);
+  return DescribeRemovals(database, store::FindRemovedFlows(std::move(deployed), project),
                           /*are_awaited=*/false);
 }
 

@@ -133,8 +133,28 @@ class FlowChanges {
     // Two may swap names, which no two rows may share even for a moment.
     RETURN_IF_ERROR(store_.db().Run("UPDATE flows SET name = '/' || id WHERE id = $1", ids));
     RETURN_IF_ERROR(store_.db().Run("UPDATE flows SET name = $2 WHERE id = $1", names));
+    RETURN_IF_ERROR(RenameChannelsOfRemoved());
     known_.clear();
     return ReadKnown();
+  }
+
+  // The last runs of a removed flow alert to the channels that it had. `known_` has those under
+  // their old names.
+  Status RenameChannelsOfRemoved() {
+    Batch policies;
+    for (const auto& [name, flow] : known_) {
+      if (project_.FindFlow(name)) continue;
+      FlowPolicy policy = FlowPolicy::Decode(flow.stored.last_policy);
+      AlertChannels channels(policy.alerts().begin(), policy.alerts().end());
+      if (channels.empty()) continue;
+      for (AlertChannel& channel : channels) {
+        if (const auto old = known_.find(channel.flow); old != known_.end())
+          channel.flow = old->second.stored.name;
+      }
+      policy.alert_channels = std::make_shared<const AlertChannels>(std::move(channels));
+      policies.Add({flow.stored.id, texts_.emplace_back(policy.Encode())});
+    }
+    return store_.db().Run("UPDATE flows SET last_policy = $2 WHERE id = $1", policies);
   }
 
   void AddFlow(const Flow& flow) {

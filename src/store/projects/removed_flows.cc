@@ -16,7 +16,9 @@ std::vector<StoredFlow*> RenumberChannels(std::vector<StoredFlow*> flows, const 
   absl::flat_hash_map<int64_t, StoredFlow*> by_address;
   for (StoredFlow* flow : flows) {
     by_name[flow->name] = flow;
-    if (flow->deployed) by_address[flow->fingerprint] = flow;
+    // One that is gone may come back, or may have had the address that another has now.
+    if (flow->deployed || !by_address.contains(flow->fingerprint))
+      by_address[flow->fingerprint] = flow;
   }
   std::vector<StoredFlow*> renamed;
   for (const Flow& channel : std::ranges::subrange(WrittenFlowsOf(next).end(), next.flows.end())) {
