@@ -162,8 +162,7 @@ def test_what_waits_for_a_dead_address_goes_to_the_mended_one_as_a_summary(cronw
 
 @pytest.mark.parametrize("before, after", [("pay", "web pay"), ("web pay", "pay"),
                                            ("web ops pay", "pay web ops")])
-def test_a_channel_keeps_its_backlog_and_its_incidents_when_others_come_and_go(on_each_store, before,
-                                                                               after):
+def test_a_channel_keeps_its_alerts_when_others_come_and_go(on_each_store, before, after):
     cronwright = on_each_store
     is_up = threading.Event()
     with HttpServer(lambda _: answer(status=200 if is_up.is_set() else 503)) as hook:

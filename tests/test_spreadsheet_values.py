@@ -215,8 +215,8 @@ def test_a_header_that_is_in_doubt_is_not_guessed(read, text, lines):
     ("Sales\nname,2026,2027\nA,1,5\n", [{"name": "A", "2026": 1, "2027": 5}]),
     ("Weeks\nname,1,2\nA,7,5\n", [{"name": "A", "1": 7, "2": 5}]),
     ("Sales\nMade on 2027-01-04\nname,amount\n", []),
-    ("Sales\nNorth\nname,note\nA,x\nB,y\nC\n", [{"name": "A", "note": "x"}, {"name": "B", "note": "y"},
-                                                {"name": "C", "note": None}]),
+    ("Sales\nNorth\nname,note\nA,x\nB,y\nC\n",
+     [{"name": "A", "note": "x"}, {"name": "B", "note": "y"}, {"name": "C", "note": None}]),
     ("q1,amount\n\nA,n/a\nB,5\n", [{"q1": "A", "amount": "n/a"}, {"q1": "B", "amount": 5}])])
 def test_titles_that_leave_no_doubt(read, text, body):
     assert read(text).body == body
