@@ -464,9 +464,12 @@ class History {
       if (is_forgetful_ && !records.contains(run.id)) continue;
       const Record& record = records[run.id];
       // A cancel also holds for a run whose end never reached the store.
-      const bool was_cut_off =
-          !run.server->alive || static_cast<const Process*>(run.server)->was_given_up;
-      const bool truthful = record.status == run.status ||
+      const bool was_given_up = static_cast<const Process*>(run.server)->was_given_up;
+      const bool was_cut_off = !run.server->alive || was_given_up;
+      // A server that froze as it took the run up is seen to do so after its true successor.
+      const bool is_successors =
+          was_given_up && std::ranges::count(run.earlier_ends, record.status) > 0;
+      const bool truthful = record.status == run.status || is_successors ||
                             record.status == RunStatus::kInterrupted ||
                             (record.status == RunStatus::kCancelled && was_cut_off);
       if (!truthful || record.scheduled_at != run.fire_at)

@@ -166,6 +166,8 @@ void SimulatedRuns::End(Run run, RunStatus status, std::string reason, Duration 
     seen.ended = at;
     seen.status = status;
     seen.kept_until = -absl::InfiniteDuration();
+  } else {
+    seen.earlier_ends.push_back(status);
   }
   Report& report = reports_.emplace_back(
       Report{.id = seen.id,

@@ -62,6 +62,8 @@ struct Witnessed {
   /// The latest server to have it, and until when a supervisor on its machine keeps its command.
   const SimulatedRuns* server = nullptr;
   std::vector<const SimulatedRuns*> earlier_servers;
+  /// How it ended on those.
+  std::vector<RunStatus> earlier_ends;
   Duration kept_until = -absl::InfiniteDuration();
 };
 
