@@ -151,11 +151,12 @@ StatusOr<ProjectPtr> Launcher::LoadToTakeUp(int64_t version) {
 }
 
 const Flow* Launcher::FlowIn(const Project& version, const std::string& name) const {
-  const Flow* now =
-      IsBuiltIn(name) && version_.project() ? version_.project()->FindFlow(name) : nullptr;
-  const auto same = now ? std::ranges::find(version.flows, now->fingerprint, &Flow::fingerprint)
-                        : version.flows.end();
-  return same != version.flows.end() ? &*same : version.FindFlow(name);
+  const ProjectPtr& current = version_.project();
+  if (const Flow* channel = current && IsBuiltIn(name) ? current->FindFlow(name) : nullptr) {
+    const auto same = std::ranges::find(version.flows, channel->fingerprint, &Flow::fingerprint);
+    if (same != version.flows.end()) return &*same;
+  }
+  return version.FindFlow(name);
 }
 
 Launch Launcher::TakeUp(store::TakenUpRun run, ProjectPtr version, const LaunchFacts& facts) {

@@ -92,13 +92,13 @@ Status ApplyLimits(const Session& session, const KeyLimits& limits, ApiKey& key)
   return Invalid("{} is in the past", WriteInstant(*key.expires_at));
 }
 
-// Otherwise its first call, which may come at night, would be the first to tell.
 Actor UserWith(std::string name, std::span<const store::Grant> grants) {
   Actor user{.name = std::move(name)};
   for (const store::Grant& grant : grants) user.roles[grant.project] = Role{grant.role};
   return user;
 }
 
+// Otherwise its first call, which may come at night, would be the first to tell.
 Status CheckUserHasRights(const Session& session, const ApiKey& key) {
   if (key.rights == 0) return OkStatus();
   ASSIGN_OR_RETURN(const auto grants, store::ListGrants(session.database, key.user));
