@@ -40,6 +40,7 @@ std::vector<std::string_view> Split(std::string_view text, char separator) {
   // Abseil gives no piece at all for a view that points nowhere.
   if (text.empty()) return {text};
   std::vector<std::string_view> pieces;
+  pieces.reserve(std::ranges::count(text, separator) + 1);
   for (absl::string_view piece : absl::StrSplit(ToAbsl(text), separator)) {
     pieces.push_back(FromAbsl(piece));
   }

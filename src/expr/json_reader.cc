@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include <absl/container/inlined_vector.h>
 #include <nlohmann/json.hpp>
 
 #include "base/text_error.h"
@@ -87,8 +88,8 @@ class ValueBuilder {
     return Add(std::move(container));
   }
 
-  std::vector<Value> stack_;
-  std::vector<Start> starts_;
+  absl::InlinedVector<Value, 32> stack_;
+  absl::InlinedVector<Start, 8> starts_;
   size_t weight_ = 0;
   TextError error_;
 };

@@ -3,35 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstring>
 #include <iterator>
 #include <new>
 
 #include "expr/number.h"
 
 namespace cronwright::expr {
-namespace {
-
-// Reads between one and two words' worth of `text` as two loads that overlap.
-template <typename Word>
-__uint128_t LoadEnds(std::string_view text) {
-  const size_t second = text.size() - sizeof(Word);
-  Word head = 0;
-  Word tail = 0;
-  std::memcpy(&head, &text[0], sizeof(Word));
-  std::memcpy(&tail, &text[second], sizeof(Word));
-  return head | __uint128_t{tail} << (8 * second);
-}
-
-// Up to 16 bytes as a number. Copying them to a buffer and reading that back stalls the processor.
-[[gnu::always_inline]] inline __uint128_t LoadShort(std::string_view text) {
-  if (text.size() >= 8) return LoadEnds<uint64_t>(text);
-  if (text.size() >= 4) return LoadEnds<uint32_t>(text);
-  if (text.size() >= 2) return LoadEnds<uint16_t>(text);
-  return text.empty() ? 0 : LoadEnds<uint8_t>(text);
-}
-
-}  // namespace
 
 std::string_view KindName(Kind kind) {
   static constexpr std::array<std::string_view, 14> kNames = {
@@ -61,11 +38,8 @@ Value Value::Number(int64_t value) {
 
 Value Value::Concat(Kind kind, std::string_view first, std::string_view second) {
   const size_t size = first.size() + second.size();
-  if (size <= kMaxInline) {
-    const __uint128_t bytes = LoadShort(first) | LoadShort(second) << (8 * first.size());
-    return {kind, static_cast<uint64_t>(bytes),
-            static_cast<uint64_t>(bytes >> 64) | uint64_t{size} << kSizeShift};
-  }
+  if (size <= kMaxInline)
+    return Inline(kind, LoadShort(first) | LoadShort(second) << (8 * first.size()), size);
   Heap* body = new (::operator new(sizeof(Heap) + size)) Heap{.content_weight = size};
   std::ranges::copy(second, std::ranges::copy(first, reinterpret_cast<char*>(body + 1)).out);
   return {kind, body};

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <initializer_list>
 #include <optional>
 #include <span>
@@ -77,7 +78,7 @@ class Value {
   /// A whole number as `body` holds it: a double, or past 2^53 an int.
   static Value Number(int64_t value);
   /// Takes any bytes; those that are not UTF-8 are replaced only when written as JSON.
-  static Value String(std::string_view text) { return Concat(Kind::kString, text, {}); }
+  static Value String(std::string_view text);
   static Value Bytes(std::string_view bytes) { return Concat(Kind::kBytes, bytes, {}); }
   /// A string or bytes, by `kind`.
   static Value Concat(Kind kind, std::string_view first, std::string_view second);
@@ -123,7 +124,7 @@ class Value {
   std::optional<int64_t> ToInt() const;
 
   /// The value under `key`; nullptr if there is none or this is no map.
-  const Value* Find(std::string_view key) const;
+  const Value* Find(std::string_view key) const { return Find(String(key)); }
   const Value* Find(const Value& key) const;
 
   /// These require a map. They work in place unless it is shared; other copies never change.
@@ -171,6 +172,14 @@ class Value {
   Value(Kind kind, uint64_t low, uint64_t high = 0)
       : low_(low), high_(high | static_cast<uint64_t>(kind) << kKindShift) {}
   Value(Kind kind, Heap* body) : Value(kind, std::bit_cast<uintptr_t>(body), kHeapFlag) {}
+
+  template <typename Word>
+  static __uint128_t LoadEnds(std::string_view text);
+  static __uint128_t LoadShort(std::string_view text);
+  static Value Inline(Kind kind, __uint128_t bytes, size_t size) {
+    return {kind, static_cast<uint64_t>(bytes),
+            static_cast<uint64_t>(bytes >> 64) | uint64_t{size} << kSizeShift};
+  }
 
   bool on_heap() const { return (high_ & kHeapFlag) != 0; }
   Heap* heap() const { return std::bit_cast<Heap*>(static_cast<uintptr_t>(low_)); }
@@ -234,6 +243,31 @@ struct Value::MapBody : Container {
   void CountEntry(const MapEntry& entry);
   void Recount();
 };
+
+// Reads between one and two words' worth of `text` as two loads that overlap.
+template <typename Word>
+__uint128_t Value::LoadEnds(std::string_view text) {
+  const size_t second = text.size() - sizeof(Word);
+  Word head = 0;
+  Word tail = 0;
+  std::memcpy(&head, &text[0], sizeof(Word));
+  std::memcpy(&tail, &text[second], sizeof(Word));
+  return head | __uint128_t{tail} << (8 * second);
+}
+
+// Up to 16 bytes as a number. Copying them to a buffer and reading that back stalls the processor.
+[[gnu::always_inline]] inline __uint128_t Value::LoadShort(std::string_view text) {
+  if (text.size() >= 8) return LoadEnds<uint64_t>(text);
+  if (text.size() >= 4) return LoadEnds<uint32_t>(text);
+  if (text.size() >= 2) return LoadEnds<uint16_t>(text);
+  return text.empty() ? 0 : LoadEnds<uint8_t>(text);
+}
+
+// A short literal, such as a key, becomes two constants.
+inline Value Value::String(std::string_view text) {
+  if (text.size() > kMaxInline) return Concat(Kind::kString, text, {});
+  return Inline(Kind::kString, LoadShort(text), text.size());
+}
 
 inline std::string_view Value::AsString() const {
   if (on_heap()) return {reinterpret_cast<const char*>(heap() + 1), heap()->content_weight};

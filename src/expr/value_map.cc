@@ -92,8 +92,6 @@ Value Value::Object(std::initializer_list<std::pair<std::string_view, Value>> en
   return map;
 }
 
-const Value* Value::Find(std::string_view key) const { return Find(String(key)); }
-
 Value::MapBody& Value::MutableMap() {
   if (!is_sole_owner()) {
     const auto& shared = *static_cast<const MapBody*>(heap());

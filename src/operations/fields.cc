@@ -17,12 +17,6 @@ std::optional<Time> InstantIn(const expr::Value& value) {
 
 }  // namespace
 
-const expr::Value& Fields::Get(std::string_view name) const {
-  static const expr::Value kAbsent;
-  const expr::Value* field = value_.Find(name);
-  return field ? *field : kAbsent;
-}
-
 std::string Fields::Text(std::string_view name) const {
   const expr::Value& field = Get(name);
   return field.is_string() ? std::string(field.AsString()) : "";

@@ -20,7 +20,10 @@ class Fields {
 
   /// Whether the field is there and not null.
   bool Has(std::string_view name) const { return !Get(name).is_null(); }
-  const expr::Value& Get(std::string_view name) const;
+  const expr::Value& Get(std::string_view name) const {
+    const expr::Value* field = value_.Find(name);
+    return field ? *field : kAbsent;
+  }
 
   std::string Text(std::string_view name) const;
   int64_t Number(std::string_view name) const;
@@ -35,6 +38,8 @@ class Fields {
   std::span<const expr::MapEntry> Entries(std::string_view name) const;
 
  private:
+  static inline const expr::Value kAbsent;
+
   std::span<const expr::Value> Items(std::string_view name) const;
 
   expr::Value value_;

@@ -29,7 +29,11 @@ struct PooledStore {
 
 class StoreService : public Service {
  public:
-  explicit StoreService(Host host) : host_(std::move(host)) {}
+  // On PostgreSQL one group is checked and answered while another waits for the database. SQLite's
+  // connections would each throw away their pages at the other's commit.
+  explicit StoreService(Host host) : host_(std::move(host)) {
+    commits_.Start(store::IsPostgresAddress(host_.store_address) ? 2 : 1);
+  }
 
   Status Authenticate(std::string_view token, bool takes_link) override {
     return WithActor(token, takes_link, [](store::Store&, const Actor&) { return OkStatus(); });
@@ -44,12 +48,11 @@ class StoreService : public Service {
     return reply;
   }
 
-  void CallLater(const Operation& operation, std::string token, StatusOr<Value> request,
+  void CallLater(const Operation& operation, std::string_view token, const StatusOr<Value>& request,
                  std::function<void(const StatusOr<Value>&)> done) override {
-    if (request.ok()) request = operation.ReadRequest(*request, /*over_http=*/true);
-    commits_.Submit({&operation, std::move(token), std::move(request)},
-                    [done = std::move(done)](const QueuedCall& call, const Status& commit) {
-                      done(commit.ok() ? call.reply : commit);
+    commits_.Submit({&operation, token, &request, std::move(done)},
+                    [](const QueuedCall& call, const Status& commit) {
+                      commit.ok() ? call.done(call.reply) : call.done(commit);
                     });
   }
 

@@ -32,10 +32,11 @@ class Service {
                                      const expr::Value& request) = 0;
 
   /// For an operation with `answer_together`. It does not block, and calls `done` from another
-  /// thread. A `request` that could not be read is the reply, but only for a caller whose token is
-  /// valid.
-  virtual void CallLater(const Operation& operation, std::string token,
-                         StatusOr<expr::Value> request,
+  /// thread; the token and the request must last until then. The request is as
+  /// Operation::ReadRequest returns it. If that is a failure it is the reply, but only for a caller
+  /// whose token is valid.
+  virtual void CallLater(const Operation& operation, std::string_view token,
+                         const StatusOr<expr::Value>& request,
                          std::function<void(const StatusOr<expr::Value>&)> done) = 0;
 
   /// The service must outlive the stream.

@@ -18,8 +18,7 @@
 namespace cronwright::store {
 
 /// Group commit: the writes that arrive while one commit is under way go into the next, or the
-/// next two, and share their syncs. Thread-safe. Commits are made on a thread of its own, which
-/// starts with the first write.
+/// next two, and share their syncs. Thread-safe. Commits are made on threads of its own.
 template <typename Write>
 class SharedCommits {
  public:
@@ -36,17 +35,25 @@ class SharedCommits {
       const std::lock_guard lock(mutex_);
       is_closing_ = true;
     }
-    has_work_.notify_one();
-    if (thread_.joinable()) thread_.join();
+    has_work_.notify_all();
+    for (std::thread& thread : threads_) thread.join();
+  }
+
+  /// Otherwise the first write starts one thread. They take the caller's priority. With more than
+  /// one, commits overlap and keep no order.
+  void Start(int threads) {
+    std::call_once(start_, [&] {
+      while (std::ssize(threads_) < threads) threads_.emplace_back([this] { CommitUntilClosed(); });
+    });
   }
 
   /// Returns at once. `done` is called on the committing thread, so it must not block.
   void Submit(Write write, Done done) {
-    {
-      const std::lock_guard lock(mutex_);
-      if (!thread_.joinable()) thread_ = std::thread([this] { CommitUntilClosed(); });
-      queue_.push_back({std::move(write), std::move(done)});
-    }
+    Start(1);
+    std::unique_lock lock(mutex_);
+    queue_.push_back({std::move(write), std::move(done)});
+    if (!HasGroup()) return;
+    lock.unlock();
     has_work_.notify_one();
   }
 
@@ -64,28 +71,30 @@ class SharedCommits {
     Done done;
   };
 
+  // While a commit is under way, only as many writes are worth another beside it.
+  bool HasGroup() const { return queue_.size() >= std::max<size_t>(under_way_, 1); }
+
   void CommitUntilClosed() {
-    for (size_t last_size = 0;;) {
-      std::vector<Pending> group = TakeGroup(last_size);
-      if (group.empty()) return;
-      last_size = group.size();
-      CommitGroup(group);
-    }
+    for (std::vector<Pending> group; TakeGroup(group);) CommitGroup(group);
   }
 
   // Writers that wait for their answers come back in two groups that take turns: one is answered
   // and writes again while the other commits. Left alone, one group soon has nearly all of them,
-  // and then nothing overlaps. So a group takes at most half. It is empty only at the close.
-  std::vector<Pending> TakeGroup(size_t last_size) {
+  // and then nothing overlaps. So a group takes at most half. Returns false at the close.
+  bool TakeGroup(std::vector<Pending>& group) {
     constexpr size_t kNeverSplit = 16;
+    const size_t finished = group.size();
+    group.clear();
     std::unique_lock lock(mutex_);
-    has_work_.wait(lock, [this] { return is_closing_ || !queue_.empty(); });
-    const size_t half = std::max(kNeverSplit, (last_size + queue_.size() + 1) / 2);
-    std::vector<Pending> group;
-    group.reserve(half);
+    under_way_ -= finished;
+    has_work_.wait(lock, [this] { return is_closing_ || HasGroup(); });
+    const size_t half = std::max(kNeverSplit, (last_size_ + queue_.size() + 1) / 2);
     for (; group.size() < half && !queue_.empty(); queue_.pop_front())
       group.push_back(std::move(queue_.front()));
-    return group;
+    last_size_ = group.size();
+    under_way_ += last_size_;
+    if (HasGroup()) has_work_.notify_one();
+    return !group.empty();
   }
 
   void CommitGroup(std::vector<Pending>& group) {
@@ -115,8 +124,11 @@ class SharedCommits {
   std::mutex mutex_;
   std::condition_variable has_work_;
   std::deque<Pending> queue_;
+  size_t under_way_ = 0;
+  size_t last_size_ = 0;
   bool is_closing_ = false;
-  std::thread thread_;
+  std::once_flag start_;
+  std::vector<std::thread> threads_;
 };
 
 }  // namespace cronwright::store

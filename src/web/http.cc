@@ -46,7 +46,12 @@ const std::string* Request::FindHeader(std::string_view name) const {
 }
 
 Response JsonResponse(const Value& value, int status) {
-  return {.status = status, .content_type = "application/json", .body = expr::ToJson(value) + "\n"};
+  constexpr size_t kUsualBytes = 400;
+  Response response{.status = status, .content_type = "application/json"};
+  response.body.reserve(kUsualBytes);
+  expr::AppendJson(value, response.body);
+  response.body += '\n';
+  return response;
 }
 
 Response ErrorResponse(int status, std::string_view message, bool is_unknown_name) {

@@ -36,7 +36,8 @@ struct Request {
 
 struct Response {
   int status = 200;
-  std::string content_type;
+  /// A literal.
+  std::string_view content_type;
   std::string body;
   Pairs headers;
   /// Makes it a stream. It is called again and again on some worker, appends what there is to send,
@@ -44,8 +45,17 @@ struct Response {
   std::function<bool(std::string&)> more;
 };
 
-/// Begins to handle a request, and gives the response to the function later, on any thread.
-using Deferral = std::function<void(const Request&, std::function<void(Response)>)>;
+class Responder {
+ public:
+  /// Call it once, on any thread.
+  virtual void Respond(Response response) = 0;
+
+ protected:
+  ~Responder() = default;
+};
+
+/// Begins to handle a request. The request and the deferral itself last until it has responded.
+using Deferral = std::function<void(const Request&, Responder&)>;
 
 /// Its calls may block, and come from several threads at once.
 class Handler {

@@ -1,4 +1,3 @@
-// All of Beast is in this file, since it is slow to compile.
 #include "web/listener.h"
 
 #include <chrono>
@@ -18,19 +17,17 @@
 #include <boost/asio/write.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/core/stream_traits.hpp>
-#include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/read.hpp>
-#include <boost/beast/http/string_body.hpp>
+#include <boost/beast/http/status.hpp>
 #include <boost/beast/ssl/ssl_stream.hpp>
-#include <boost/url/parse.hpp>
 #include <fmt/format.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "base/time.h"
-#include "io/http/url.h"
 #include "runner/console.h"
+#include "web/request_parser.h"
 #include "web/server_certificate.h"
 
 namespace cronwright::web {
@@ -44,15 +41,15 @@ using asio::awaitable;
 using asio::ip::tcp;
 using boost::system::error_code;
 using Clock = std::chrono::steady_clock;
-using Parser = http::request_parser<http::string_body>;
 using PoolWork = asio::executor_work_guard<asio::thread_pool::executor_type>;
+using Resume = asio::async_result<asio::use_awaitable_t<>, void()>::handler_type;
 using TlsStream = beast::ssl_stream<tcp::socket>;
 
 constexpr int kNiceness = 5;
 constexpr size_t kWorkers = 4;
 constexpr int kMaxConnections = 256;
 constexpr int kMaxStreams = 128;
-constexpr uint32_t kMaxHeaderBytes = 16 << 10;
+constexpr uint32_t kMaxHeaderBytes = RequestParser::kMaxHeaderBytes;
 // Up to here a body is as cheap as the headers: to take from a stranger, and to parse.
 constexpr size_t kSmallBodyBytes = 16 << 10;
 constexpr auto kFirstRequestTime = 10s;
@@ -85,46 +82,17 @@ const std::string& DateHeader() {
 }
 
 std::string Serialize(const Response& response, bool keep_alive, bool with_body) {
-  fmt::basic_memory_buffer<char, 2048> text;
-  const auto out = fmt::appender(text);
-  fmt::format_to(
-      out, "HTTP/1.1 {} {}\r\n{}Content-Type: {}\r\nConnection: {}\r\n{}", response.status,
-      std::string_view(http::obsolete_reason(http::int_to_status(response.status))), DateHeader(),
-      response.content_type, keep_alive ? "keep-alive" : "close", kCommonHeaders);
-  if (!response.more) fmt::format_to(out, "Content-Length: {}\r\n", response.body.size());
-  for (const auto& [name, value] : response.headers) fmt::format_to(out, "{}: {}\r\n", name, value);
-  return absl::StrCat(absl::string_view(text.data(), text.size()), "\r\n",
+  std::string own_headers;
+  for (const auto& [name, value] : response.headers)
+    absl::StrAppend(&own_headers, name, ": ", value, "\r\n");
+  if (!response.more)
+    absl::StrAppend(&own_headers, "Content-Length: ", response.body.size(), "\r\n");
+  return absl::StrCat("HTTP/1.1 ", response.status, " ",
+                      ToAbsl(http::obsolete_reason(http::int_to_status(response.status))), "\r\n",
+                      DateHeader(), "Content-Type: ", ToAbsl(response.content_type),
+                      keep_alive ? "\r\nConnection: keep-alive\r\n" : "\r\nConnection: close\r\n",
+                      kCommonHeaders, own_headers, "\r\n",
                       with_body ? absl::string_view(response.body) : "");
-}
-
-std::optional<Request> RequestOf(const Parser& parser) {
-  const http::request_header<>& header = parser.get();
-  // Beast would take such a request as having no body, and its body as the next request.
-  if (header.count(http::field::transfer_encoding) > 0 && !parser.chunked()) return std::nullopt;
-  if (!boost::urls::make_pct_string_view(header.target())) return std::nullopt;
-  // Browsers leave some characters as they are, such as | and [, that a URL may not hold.
-  const std::string target = io::http::EscapeTarget(header.target());
-  const auto url = boost::urls::parse_origin_form(target);
-  if (!url || header.count(http::field::host) > 1) return std::nullopt;
-  Request request{.method = std::string(header.method_string()),
-                  .host = std::string(header[http::field::host]),
-                  .origin = std::string(header[http::field::origin]),
-                  .authorization = std::string(header[http::field::authorization]),
-                  .content_type = std::string(header[http::field::content_type])};
-  if (header.method() == http::verb::post) {
-    for (const auto& field : header) {
-      request.headers.emplace_back(ToLower(field.name_string()), field.value());
-    }
-  }
-  request.path.reserve(url->segments().size());
-  for (std::string segment : url->segments()) request.path.push_back(std::move(segment));
-  boost::urls::encoding_opts form;
-  form.space_as_plus = true;
-  for (const auto& pair : url->encoded_params()) {
-    if (!pair.key.empty())
-      request.query.emplace_back(pair.key.decode(form), pair.value.decode(form));
-  }
-  return request;
 }
 
 // Holds one of a limited number of places for as long as it lasts.
@@ -187,8 +155,9 @@ awaitable<void> Call(const std::function<void()>& work) {
   co_return;
 }
 
+// An exchange's state is in members, since Asio reuses only small coroutine frames.
 template <typename Stream>
-class Connection {
+class Connection final : private Responder {
  public:
   Connection(Stream stream, Shared& shared) : stream_(std::move(stream)), shared_(shared) {}
 
@@ -197,120 +166,126 @@ class Connection {
     if constexpr (std::is_same_v<Stream, TlsStream>) {
       co_await stream_.async_handshake(asio::ssl::stream_base::server, Into(error_));
     }
-    while (!error_ && co_await Exchange()) time_limit_.Set(kIdleTime);
+    for (bool goes_on = true; goes_on && !error_; time_limit_.Set(kIdleTime)) {
+      // Assigning to a string would keep its room, which may be megabytes.
+      std::exchange(response_, {});
+      std::exchange(sending_, {});
+      co_await http::async_read_header(stream_, buffer_, parser_.emplace(), Into(error_));
+      const Deferral defer = error_ ? Deferral() : shared_.handler->Defer(request());
+      if (error_) {
+        response_ = RefusalOfHeader();
+      } else if (!TakeSmallBody(/*is_deferred=*/defer != nullptr)) {
+        co_await ReadBody(/*is_deferred=*/defer != nullptr);
+      }
+      if (is_refused()) {
+        if (parser_->got_some()) co_await Send(Serialize(response_, false, true));
+        break;
+      }
+      co_await (defer ? AwaitDeferred(defer) : Handle());
+      const bool with_body = request().method != "HEAD";
+      goes_on = parser_->keep_alive() && !response_.more;
+      co_await Send(Serialize(response_, goes_on, with_body));
+      if (response_.more && with_body) co_await Follow();
+    }
     co_await Close();
   }
 
  private:
   tcp::socket& socket() { return beast::get_lowest_layer(stream_); }
+  Request& request() { return parser_->request(); }
+  // Before it is handled, a request has a response only if it is refused.
+  bool is_refused() const { return !response_.content_type.empty(); }
 
   awaitable<void> OnWorker(std::function<void()> work) {
     time_limit_.Lift();
     co_await asio::co_spawn(*shared_.workers, Call(work), asio::use_awaitable);
   }
 
-  awaitable<Response> AwaitDeferred(const Deferral& defer, const Request& request) {
-    time_limit_.Lift();
-    const auto begin = [&](auto resume) {
-      // The pool's work keeps the listener from being destroyed before the response has come.
-      auto waiting = std::make_shared<std::pair<decltype(resume), PoolWork>>(
-          std::move(resume), shared_.workers->get_executor());
-      auto respond = [waiting, network = shared_.network](Response response) {
-        asio::post(*network,
-                   [resume = std::move(waiting->first), response = std::move(response)]() mutable {
-                     resume(std::move(response));
-                   });
-        waiting->second.reset();
-      };
-      if (request.body.size() <= kSmallBodyBytes) return defer(request, std::move(respond));
-      asio::post(*shared_.workers, [&defer, &request, respond] { defer(request, respond); });
-    };
-    co_return co_await asio::async_initiate<decltype(asio::use_awaitable), void(Response)>(
-        begin, asio::use_awaitable);
-  }
-
-  awaitable<void> Send(std::string text) {
-    time_limit_.Set(kTransferTime);
-    co_await asio::async_write(stream_, asio::buffer(text), Into(error_));
-  }
-
-  // Returns whether another request may follow.
-  awaitable<bool> Exchange() {
-    Parser parser;
-    parser.header_limit(kMaxHeaderBytes);
-    parser.body_limit(std::numeric_limits<uint64_t>::max());
-    co_await http::async_read_header(stream_, buffer_, parser, Into(error_));
-    std::optional<Request> request = error_ ? std::nullopt : RequestOf(parser);
-    const Deferral defer = request ? shared_.handler->Defer(*request) : Deferral();
-    std::optional<Response> refusal;
-    if (!request) {
-      refusal = error_ == http::error::header_limit
-                    ? ErrorResponse(431, fmt::format("a request's headers may have at most {} KiB",
-                                                     kMaxHeaderBytes >> 10))
-                    : ErrorResponse(400, "that is not a well-formed HTTP request");
-    } else if (!parser.is_done()) {
-      refusal = co_await ReadBody(parser, *request, /*is_deferred=*/defer != nullptr);
-    }
-    if (refusal) {
-      if (parser.got_some()) co_await Send(Serialize(*refusal, false, true));
-      co_return false;
-    }
-
-    Response response;
-    const auto handle = [&] { response = shared_.handler->Handle(*request); };
-    if (defer) {
-      response = co_await AwaitDeferred(defer, *request);
-    } else if (shared_.handler->IsQuick(*request)) {
+  awaitable<void> Handle() {
+    const auto handle = [this] { response_ = shared_.handler->Handle(request()); };
+    if (shared_.handler->IsQuick(request())) {
       handle();
     } else {
       co_await OnWorker(handle);
     }
-    const bool with_body = request->method != "HEAD";
-    if (response.more && shared_.streams >= kMaxStreams) {
-      response = ErrorResponse(503, "too many event streams are open");
+    if (response_.more && shared_.streams >= kMaxStreams) {
+      response_ = ErrorResponse(503, "too many event streams are open");
     }
-    const bool keep_alive = parser.keep_alive() && !response.more;
-    co_await Send(Serialize(response, keep_alive, with_body));
-    if (response.more && with_body) co_await Follow(response);
-    co_return keep_alive;
   }
 
-  awaitable<std::optional<Response>> ReadBody(Parser& parser, Request& request, bool is_deferred) {
-    const uint64_t length = parser.content_length().value_or(UINT64_MAX);
-    std::variant<size_t, Response> admission = kSmallBodyBytes;
-    if (!is_deferred || length > kSmallBodyBytes) {
-      co_await OnWorker([&] { admission = shared_.handler->Admit(request); });
-    }
-    if (auto* refusal = std::get_if<Response>(&admission)) co_return std::move(*refusal);
-    const size_t limit = std::get<size_t>(admission);
-    const auto too_large = [limit] {
-      return ErrorResponse(413,
-                           fmt::format("this request's body may have at most {} bytes", limit));
+  awaitable<void> AwaitDeferred(const Deferral& defer) {
+    time_limit_.Lift();
+    const auto begin = [this, &defer](Resume resume) {
+      waiting_.emplace(std::move(resume), shared_.workers->get_executor());
+      if (request().body.size() <= kSmallBodyBytes) return defer(request(), *this);
+      asio::post(*shared_.workers, [this, &defer] { defer(request(), *this); });
     };
-    if (parser.content_length().value_or(0) > limit) co_return too_large();
-    parser.body_limit(limit);
-    if (parser.get().version() >= 11 &&
-        beast::iequals(parser.get()[http::field::expect], "100-continue")) {
-      co_await Send("HTTP/1.1 100 Continue\r\n\r\n");
-    }
-    if (buffer_.size() >= length) {
-      buffer_.consume(parser.put(buffer_.data(), error_));
-    } else {
-      time_limit_.Set(kTransferTime);
-      co_await http::async_read(stream_, buffer_, parser, Into(error_));
-    }
-    if (error_ == http::error::body_limit) co_return too_large();
-    if (error_) co_return ErrorResponse(400, "the request's body is broken or incomplete");
-    request.body = std::move(parser.get().body());
-    co_return std::nullopt;
+    return asio::async_initiate<decltype(asio::use_awaitable), void()>(begin, asio::use_awaitable);
   }
 
-  awaitable<void> Follow(const Response& response) {
+  void Respond(Response response) override {
+    response_ = std::move(response);
+    // The pool's work keeps the listener from being destroyed before the response has come.
+    auto [resume, work] = std::move(*waiting_);
+    asio::post(*shared_.network, [resume = std::move(resume)]() mutable { resume(); });
+  }
+
+  awaitable<size_t> Send(std::string text) {
+    time_limit_.Set(kTransferTime);
+    sending_ = std::move(text);
+    return asio::async_write(stream_, asio::buffer(sending_), Into(error_));
+  }
+
+  Response RefusalOfHeader() const {
+    if (error_ != http::error::header_limit)
+      return ErrorResponse(400, "that is not a well-formed HTTP request");
+    return ErrorResponse(
+        431, fmt::format("a request's headers may have at most {} KiB", kMaxHeaderBytes >> 10));
+  }
+
+  uint64_t body_length() const { return parser_->content_length().value_or(UINT64_MAX); }
+
+  // Takes one that needs no admission and has come with its header. Returns whether that was all.
+  bool TakeSmallBody(bool is_deferred) {
+    if (!parser_->is_done() && is_deferred &&
+        body_length() <= std::min(kSmallBodyBytes, buffer_.size())) {
+      buffer_.consume(parser_->put(buffer_.data(), error_));
+    }
+    return parser_->is_done();
+  }
+
+  awaitable<void> ReadBody(bool is_deferred) {
+    std::variant<size_t, Response> admission = kSmallBodyBytes;
+    if (!is_deferred || body_length() > kSmallBodyBytes) {
+      co_await OnWorker([&] { admission = shared_.handler->Admit(request()); });
+    }
+    if (auto* refusal = std::get_if<Response>(&admission)) {
+      response_ = std::move(*refusal);
+      co_return;
+    }
+    const size_t limit = std::get<size_t>(admission);
+    if (parser_->content_length().value_or(0) > limit) {
+      error_ = http::error::body_limit;
+    } else {
+      parser_->body_limit(limit);
+      if (parser_->expects_continue()) co_await Send("HTTP/1.1 100 Continue\r\n\r\n");
+      time_limit_.Set(kTransferTime);
+      co_await http::async_read(stream_, buffer_, *parser_, Into(error_));
+    }
+    if (error_ == http::error::body_limit) {
+      response_ =
+          ErrorResponse(413, fmt::format("this request's body may have at most {} bytes", limit));
+    } else if (error_) {
+      response_ = ErrorResponse(400, "the request's body is broken or incomplete");
+    }
+  }
+
+  awaitable<void> Follow() {
     const Place place(shared_.streams);
     asio::steady_timer timer(stream_.get_executor());
     for (bool goes_on = true; goes_on && !error_;) {
       std::string text;
-      co_await OnWorker([&] { goes_on = response.more(text); });
+      co_await OnWorker([&] { goes_on = response_.more(text); });
       if (!text.empty()) co_await Send(std::move(text));
       timer.expires_after(kStreamInterval);
       if (goes_on && !error_) co_await timer.async_wait(Into(error_));
@@ -333,6 +308,10 @@ class Connection {
   Shared& shared_;
   beast::flat_buffer buffer_{4 * kMaxHeaderBytes};
   error_code error_;
+  std::optional<RequestParser> parser_;
+  Response response_;
+  std::string sending_;
+  std::optional<std::pair<Resume, PoolWork>> waiting_;
 };
 
 class BeastListener : public Listener {
@@ -368,14 +347,18 @@ class BeastListener : public Listener {
     shared_.network = &context_;
     asio::co_spawn(context_, Accept(), asio::detached);
     if (certificate_) asio::co_spawn(context_, FollowCertificate(*certificate_), asio::detached);
-    thread_ = std::thread([this] {
-      // On Linux this is for one thread, and those that it starts.
-      setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, 0) + kNiceness);
-      context_.run();
-    });
+    thread_ = std::thread([this] { context_.run(); });
   }
 
  private:
+  // They give way to ticks. The network's thread does not, or a client on this machine would take
+  // its processor after each response.
+  void StartWorkers() {
+    // On Linux this is for one thread, and those that it starts.
+    setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, 0) + kNiceness);
+    shared_.workers = &workers_.emplace(kWorkers);
+  }
+
   awaitable<void> FollowCertificate(ServerCertificate& certificate) {
     runner::Console errors(STDERR_FILENO);
     asio::steady_timer timer(context_);
@@ -399,7 +382,7 @@ class BeastListener : public Listener {
         rest.expires_after(100ms);
         co_await rest.async_wait(Into(error));
       } else if (shared_.connections < kMaxConnections) {
-        if (!workers_) shared_.workers = &workers_.emplace(kWorkers);
+        if (!workers_) std::thread([this] { StartWorkers(); }).join();
         asio::co_spawn(context_, Serve(std::move(socket)), asio::detached);
       }
     }

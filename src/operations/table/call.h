@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -45,7 +44,8 @@ struct Call : Fields {
   Attachments& attachments;
   /// The API key or the session's token; empty on the command line.
   std::string_view token;
-  std::optional<Session> session_if_any;
+  /// The calls of one caller in a group share it.
+  std::shared_ptr<const Session> session_if_any;
 };
 
 /// The reply of an operation that has nothing to say.

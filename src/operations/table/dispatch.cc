@@ -112,7 +112,8 @@ Status Authorize(store::Store& database, const Actor& actor, Call& call) {
   const Operation& operation = call.operation;
   const Role role =
       call.Flag("dryRun") ? operation.dry_run_role.value_or(operation.role) : operation.role;
-  const Session& session = call.session_if_any.emplace(Session{database, actor, role});
+  call.session_if_any = std::make_shared<const Session>(Session{database, actor, role});
+  const Session& session = call.session();
   if (actor.scope) RETURN_IF_ERROR(HoldToKeyScope(*actor.scope, call));
   if (operation.scope == Scope::kOnlyProject && call.Text("project").empty()) {
     ASSIGN_OR_RETURN(const std::string project, OnlyProject(session));

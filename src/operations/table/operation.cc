@@ -84,23 +84,23 @@ std::string Operation::reply_shape() const {
   return list ? fmt::format("items:[{}] next:text?", reply) : reply;
 }
 
-StatusOr<Value> Operation::ReadRequest(const Value& given, bool over_http) const {
+StatusOr<Value> Operation::ReadRequest(Value given, bool over_http) const {
   for (const auto& [key, value] : given.AsMap()) {
     if (!FindParameter(key.AsString())) return UnknownParameter(*this, key.AsString());
   }
-  Value request = Value::Map(given.AsMap().size());
   for (const Parameter& parameter : parameters) {
     const Value* value = given.Find(parameter.name);
     if (value && (!value->is_null() || parameter.type == Parameter::Type::kAny)) {
       RETURN_IF_ERROR(CheckType(parameter, *value, over_http));
-      request.Set(parameter.name, *value);
     } else if (parameter.required) {
       return Invalid("{} is required", parameter.name);
     } else if (!parameter.fallback.empty()) {
-      request.Set(parameter.name, parameter.FromText(parameter.fallback));
+      given.Set(parameter.name, parameter.FromText(parameter.fallback));
+    } else if (value) {
+      given.Erase(parameter.name);
     }
   }
-  return request;
+  return given;
 }
 
 }  // namespace cronwright::operations

@@ -139,7 +139,7 @@ struct Operation {
   std::string reply_shape() const;
 
   /// Checks a map against the parameters, and fills in their fallbacks.
-  StatusOr<expr::Value> ReadRequest(const expr::Value& given, bool over_http) const;
+  StatusOr<expr::Value> ReadRequest(expr::Value given, bool over_http) const;
 };
 
 /// Whether this is UTF-8 without NUL, as all texts in a request over HTTP must be.

@@ -20,10 +20,10 @@ class GroupAccess {
     const auto [actor, is_new_actor] = actors_.try_emplace(queued.token);
     if (is_new_actor) actor->second = Identify(database_, queued.token, /*takes_link=*/false);
     RETURN_IF_ERROR(actor->second.status());
-    RETURN_IF_ERROR(queued.request.status());
+    RETURN_IF_ERROR(queued.request->status());
 
-    Call call{Fields(*queued.request), *queued.operation, host_, none_, queued.token};
-    const Key key(queued.operation, queued.token, queued.request->Find("flow")->AsString());
+    Call call{Fields(**queued.request), *queued.operation, host_, none_, queued.token};
+    const Key key(queued.operation, queued.token, (*queued.request)->Find("flow")->AsString());
     auto found = verdicts_.find(key);
     if (found == verdicts_.end()) {
       const Status status = Authorize(database_, *actor->second, call);
@@ -31,7 +31,7 @@ class GroupAccess {
     }
     const auto& [status, first] = found->second;
     RETURN_IF_ERROR(status);
-    call.session_if_any.emplace(first.session());
+    call.session_if_any = first.session_if_any;
     if (call.Get("flow") != first.Get("flow")) call.Set("flow", first.Get("flow"));
     return call;
   }
@@ -74,6 +74,7 @@ Status AnswerTogether(store::Store& database, const Host& host,
     }
     Group& group = groups[one->operation->answer_together];
     group.calls.reserve(queued.size());
+    group.origins.reserve(queued.size());
     group.calls.push_back(*std::move(call));
     group.origins.push_back(one);
   }

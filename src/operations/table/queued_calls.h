@@ -1,7 +1,7 @@
 #pragma once
 
+#include <functional>
 #include <span>
-#include <string>
 #include <string_view>
 
 #include "operations/table/call.h"
@@ -11,9 +11,10 @@ namespace cronwright::operations {
 /// A request over HTTP that waits for a shared commit.
 struct QueuedCall {
   const Operation* operation = nullptr;
-  std::string token;
+  std::string_view token;
   /// As Operation::ReadRequest returns it.
-  StatusOr<Value> request;
+  const StatusOr<Value>* request = nullptr;
+  std::function<void(const StatusOr<Value>&)> done;
   StatusOr<Value> reply = Value();
 };
 

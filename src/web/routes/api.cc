@@ -31,7 +31,8 @@ std::string_view TokenOf(const Request& request) {
 }
 
 bool IsJson(const Request& request) {
-  return EqualsIgnoreCase(Trim(Split(request.content_type, ';').front()), "application/json");
+  const std::string_view type = request.content_type;
+  return EqualsIgnoreCase(Trim(type.substr(0, type.find(';'))), "application/json");
 }
 
 Response StreamResponse(operations::EventStream stream) {
@@ -121,18 +122,27 @@ std::variant<size_t, Response> Api::Admit(const Request& request) {
 }
 
 Deferral Api::Defer(const Request& request) {
-  const auto route = std::ranges::find_if(Routes(), [&](const Route& one) {
-    const operations::Operation& operation = one.operation();
-    return operation.answer_together && operation.method() == request.method &&
-           one.Matches(request.path);
+  static const std::vector<Route> kDeferred = [] {
+    std::vector<Route> routes = Routes();
+    std::erase_if(routes, [](const Route& one) { return !one.operation().answer_together; });
+    return routes;
+  }();
+  const auto route = std::ranges::find_if(kDeferred, [&](const Route& one) {
+    return one.operation().method() == request.method && one.Matches(request.path);
   });
   // Whatever is to be refused goes the usual way.
-  if (route == Routes().end() || !IsJson(request) || !CheckSender(request).ok()) return {};
-  return [this, route](const Request& whole, std::function<void(Response)> respond) {
-    service_->CallLater(route->operation(), std::string(TokenOf(whole)), route->ReadRequest(whole),
-                        [respond = std::move(respond)](const StatusOr<expr::Value>& reply) {
-                          respond(reply.ok() ? JsonResponse(*reply)
-                                             : ErrorResponse(reply.status(), /*changes=*/true));
+  if (route == kDeferred.end() || !IsJson(request) || !CheckSender(request).ok()) return {};
+  // Kept here, `checked` is freed by the thread that made it, which is much the quickest.
+  return [this, route, checked = StatusOr<expr::Value>(expr::Value())](
+             const Request& whole, Responder& responder) mutable {
+    checked = route->ReadRequest(whole);
+    if (checked.ok())
+      checked = route->operation().ReadRequest(*std::move(checked), /*over_http=*/true);
+    service_->CallLater(route->operation(), TokenOf(whole), checked,
+                        [&responder](const StatusOr<expr::Value>& reply) {
+                          responder.Respond(reply.ok()
+                                                ? JsonResponse(*reply)
+                                                : ErrorResponse(reply.status(), /*changes=*/true));
                         });
   };
 }

@@ -4,7 +4,6 @@
 #include "base/utf8.h"
 #include "expr/exact_json.h"
 #include "expr/json.h"
-#include "operations/fields.h"
 #include "operations/table/table.h"
 
 namespace cronwright::web {
@@ -80,47 +79,43 @@ bool Route::Matches(const std::vector<std::string>& path) const {
   return true;
 }
 
-Value Route::ReadPath(const std::vector<std::string>& path) const {
-  Value values = Value::Map();
+Status Route::ReadPath(const std::vector<std::string>& path, Value& given) const {
   for (size_t i = 0; i < path.size(); ++i) {
     const std::string_view segment = segments_[i];
     if (!segment.starts_with('{')) continue;
-    values.Set(segment.substr(1, segment.size() - 2), Value::String(path[i]));
-  }
-  const operations::Fields fields(values);
-  const std::string project = fields.Text("project");
-  if (fields.Has("flow")) {
-    values.Erase("project");
-    if (project != operations::kAllProjects) {
-      values.Set("flow", Value::String(project + "/" + fields.Text("flow")));
+    std::string_view name = segment.substr(1, segment.size() - 2);
+    const bool is_any_project = name == "project" && path[i] == operations::kAllProjects;
+    Value value = Value::String(path[i]);
+    if (name == "project" && i + 1 < path.size() && segments_[i + 1] == "{flow}") {
+      name = "flow";
+      ++i;
+      value = Value::String(is_any_project ? path[i] : path[i - 1] + '/' + path[i]);
+    } else if (is_any_project && !operation_->FindParameter(name)->required) {
+      value = Value();
     }
-  } else if (project == operations::kAllProjects &&
-             !operation_->FindParameter("project")->required) {
-    values.Set("project", Value());
+    if (!given.Find(name)) {
+      given.Set(name, std::move(value));
+    } else if (!value.is_null() && value.AsString() != kLeftOut) {
+      return Invalid("{} is given in the path already", name);
+    }
   }
-  return values;
+  return OkStatus();
 }
 
 StatusOr<Value> Route::ReadRequest(const Request& request) const {
   ASSIGN_OR_RETURN(Value given, operation_->takes_body() ? ReadJsonBody(request)
                                                          : ReadQuery(*operation_, request));
   for (const operations::Parameter& parameter : operation_->parameters) {
-    const std::string* header = request.FindHeader(parameter.header);
-    if (parameter.header.empty() || !header) continue;
+    const std::string* header =
+        parameter.header.empty() ? nullptr : request.FindHeader(parameter.header);
+    if (!header) continue;
     const Value* other = given.Find(parameter.name);
     if (other && !other->is_null() && *other != Value::String(*header)) {
       return Invalid("{} differs from the header {}", parameter.name, parameter.header);
     }
     given.Set(parameter.name, Value::String(*header));
   }
-  const Value from_path = ReadPath(request.path);
-  for (const auto& [key, value] : from_path.AsMap()) {
-    if (!given.Find(key)) {
-      given.Set(key, value);
-    } else if (!value.is_null() && value.AsString() != kLeftOut) {
-      return Invalid("{} is given in the path already", key.AsString());
-    }
-  }
+  RETURN_IF_ERROR(ReadPath(request.path, given));
   return given;
 }
 

@@ -24,7 +24,7 @@ class Route {
   StatusOr<Request> WriteRequest(const expr::Value& given) const;
 
  private:
-  expr::Value ReadPath(const std::vector<std::string>& path) const;
+  Status ReadPath(const std::vector<std::string>& path, expr::Value& given) const;
 
   const operations::Operation* operation_;
   std::vector<std::string> segments_;
