@@ -69,7 +69,7 @@ Status Store::Snapshot(const std::function<Status()>& body) {
 }
 
 Status Store::RepeatingReads(const std::function<Status()>& body) {
-  return round_trip() == absl::ZeroDuration() ? body() : database_->RepeatingReads(body);
+  return database_->RepeatingReads(body);
 }
 
 Status Store::Flush() {

@@ -3,7 +3,9 @@
 
 #include <array>
 #include <cstdlib>
+#include <deque>
 #include <filesystem>
+#include <random>
 #include <thread>
 
 #include <absl/time/clock.h>
@@ -392,6 +394,53 @@ TEST_P(StoreTest, AWriteThatFailsEndsItsTransactionWhereverThatShows) {
   // Its first use was skipped, and so was its preparation.
   ASSERT_OK(store_->Transaction([&] { return add(2).ok() ? raise() : Failure("not added"); }));
   EXPECT_THAT(list().value(), ElementsAre(12));
+}
+
+TEST_P(StoreTest, RowsComeBackAsTheyWereInsertedHoweverManyAndWhateverTheyHold) {
+  using Cells = std::tuple<std::optional<int64_t>, std::optional<std::string>, std::string>;
+  Database& db = store_->db();
+  ASSERT_OK(db.Run(
+      fmt::format("CREATE TABLE mixed (id BIGINT, n BIGINT, t TEXT, b {})", db.dialect().blob)));
+  const std::array<std::string_view, 11> pieces = {"\"", "NULL", "{", "}",  ",",    " ",
+                                                   "\n", "'",    "é", "\\", "\\x41"};
+  std::mt19937_64 random(1);
+  for (size_t round = 0; round < 40; ++round) {
+    // In every other round no cell has a backslash.
+    const auto text = [&] {
+      std::string made;
+      while (random() % 3 != 0) made += pieces.at(random() % (pieces.size() - 2 * (round % 2)));
+      return made;
+    };
+    std::deque<Cells> written;
+    Batch rows;
+    for (size_t count = round < 2 ? 5000 : 1 + random() % 50; written.size() < count;) {
+      auto& [number, words, bytes] = written.emplace_back(std::nullopt, std::nullopt, text());
+      if (random() % 8 < round % 5) number = static_cast<int64_t>(random());
+      if (random() % 8 != 0) words = text();
+      rows.Add({written.size(), number, words, bytes});
+    }
+    ASSERT_OK(db.Run("DELETE FROM mixed"));
+    EXPECT_EQ(db.Insert("mixed (id, n, t, b)", rows).value()().value(), written.size());
+    const auto read = [](Row& row) {
+      Cells cells{row.MaybeInt(), row.Text(), row.Text()};
+      if (row.Flag()) std::get<1>(cells).reset();
+      return cells;
+    };
+    EXPECT_THAT(
+        db.List("SELECT n, t, b, CASE WHEN t IS NULL THEN 1 END FROM mixed ORDER BY id", {}, read)
+            .value(),
+        testing::ElementsAreArray(written));
+  }
+}
+
+TEST_P(StoreTest, SlowStatementsInARowAreNotTakenForASilentServer) {
+  if (GetParam().empty()) GTEST_SKIP() << "SQLite has no server";
+  const auto connection = io::OpenPostgres(address_, {.reply_timeout = absl::Seconds(1)}).value();
+  for (int round = 0; round < 2; ++round) {
+    for (int i = 0; i < 8; ++i)
+      ASSERT_OK(connection->SendAhead("SELECT pg_sleep(0.15)", {}, 0, nullptr));
+    ASSERT_OK(connection->Await());
+  }
 }
 
 TEST_P(StoreTest, WritesThatWereNotYetSentAreRolledBackToo) {

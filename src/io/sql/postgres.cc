@@ -2,6 +2,7 @@
 // replies. After a failure the server skips the rest up to the Sync, a COMMIT included.
 
 #include <algorithm>
+#include <chrono>
 #include <utility>
 
 #include <absl/cleanup/cleanup.h>
@@ -21,18 +22,23 @@ namespace {
 constexpr int kMaxUnwantedRows = 1000;
 // Bounds the memory of a long transaction, and how far it goes on after a failure.
 constexpr size_t kMaxBytesAhead = 4 << 20;
+constexpr std::chrono::milliseconds kQuickRoundTrip(10);
+constexpr size_t kMaxQuickStatements = 16;
 constexpr std::string_view kReadOnlyTransaction = "25006";
 
 struct Prepared {
   std::string name;
   /// Of its arguments. Unset until the server has described it.
   std::optional<std::vector<Oid>> types;
+  /// Whether its last round trip was.
+  bool was_quick = false;
 };
 
 // Commands in the pipeline: two that prepare a statement, or some runs of one.
 struct Awaited {
   size_t commands = 0;
   Prepared* describes = nullptr;
+  Prepared* runs = nullptr;
   std::shared_ptr<SqlReply> reply;
 };
 
@@ -82,23 +88,22 @@ class PostgresConnection final : public SqlConnection {
     // The server would only say that something has failed, and would answer COMMIT with success.
     if (!aborted_by_.ok() && statement != "ROLLBACK") return aborted_by_;
     if (bytes_ahead_ > kMaxBytesAhead) RETURN_IF_ERROR(Await());
-    // Each answers as it ends, or many slow statements would pass for one long silence. Two may
-    // share an answer, which spares an idle server a wake at each heartbeat.
-    if (awaited_.size() > 1) RETURN_IF_ERROR(link_.Sent(PQsendFlushRequest(link_.get())));
+    if (NeedsEarlyAnswer()) RETURN_IF_ERROR(link_.Sent(PQsendFlushRequest(link_.get())));
     const size_t runs = width == 0 ? 1 : arguments.size() / width;
     if (width == 0) width = arguments.size();
-    ASSIGN_OR_RETURN(const Prepared prepared, Prepare(statement, arguments, width));
+    ASSIGN_OR_RETURN(Prepared * prepared, Prepare(statement, arguments, width));
+    const std::vector<Oid> any_types(prepared->types ? 0 : width, InvalidOid);
+    const std::span<const Oid> types = prepared->types ? *prepared->types : any_types;
     RETURN_IF_ERROR(link_.Sent(PQenterPipelineMode(link_.get())));
     for (size_t i = 0; i < runs; ++i) {
-      const Status encoded =
-          arguments_.Encode(arguments.subspan(i * width, width), *prepared.types);
+      const Status encoded = arguments_.Encode(arguments.subspan(i * width, width), types);
       // The runs before it must not commit.
       if (!encoded.ok()) return i == 0 ? encoded : link_.Abandon(encoded);
-      RETURN_IF_ERROR(link_.Sent(arguments_.Send(link_.get(), prepared.name)));
+      RETURN_IF_ERROR(link_.Sent(arguments_.Send(link_.get(), prepared->name)));
       bytes_ahead_ += arguments_.size();
       if (++commands_sent_ % kCommandsPerFlush == 0) RETURN_IF_ERROR(link_.Flush());
     }
-    awaited_.push_back({.commands = runs, .reply = reply});
+    awaited_.push_back({.commands = runs, .runs = prepared, .reply = reply});
     return OkStatus();
   }
 
@@ -109,10 +114,13 @@ class PostgresConnection final : public SqlConnection {
     // A reader that throws leaves replies that nobody could tell from those of later statements.
     absl::Cleanup give_up = [this] { link_.Abandon(OkStatus()).IgnoreError(); };
     Status outcome;
+    const auto began = std::chrono::steady_clock::now();
     const Status read = ReadReplies(awaited, outcome);
     std::move(give_up).Cancel();
     if (!read.ok()) outcome = read;
+    const bool was_quick = std::chrono::steady_clock::now() - began < kQuickRoundTrip;
     for (const Awaited& one : awaited) {
+      if (one.runs) one.runs->was_quick = was_quick;
       if (one.reply && !one.reply->outcome) one.reply->outcome = outcome;
     }
     NoteOutcome(outcome);
@@ -151,18 +159,25 @@ class PostgresConnection final : public SqlConnection {
     return std::move(reply->changes);
   }
 
+  // Each statement answers as it ends, or many slow ones would pass for one long silence. But each
+  // answer wakes both sides, so two may share one, and so may a few that have proved quick.
+  bool NeedsEarlyAnswer() const {
+    if (awaited_.size() <= 1) return false;
+    const Prepared* last = awaited_.back().runs;
+    return !last || !last->was_quick || awaited_.size() > kMaxQuickStatements;
+  }
+
   // A statement's first run waits for its description only if its arguments' types matter.
-  StatusOr<Prepared> Prepare(std::string_view text, std::span<const SqlValue> arguments,
-                             size_t width) {
+  StatusOr<Prepared*> Prepare(std::string_view text, std::span<const SqlValue> arguments,
+                              size_t width) {
     if (!cache_.contains(text)) RETURN_IF_ERROR(Compile(text));
-    const Prepared& prepared = cache_.find(text)->second;
+    Prepared& prepared = cache_.find(text)->second;
     if (!prepared.types) {
-      if (std::ranges::none_of(arguments, PostgresArguments::DependsOnType))
-        return Prepared{prepared.name, std::vector<Oid>(width, InvalidOid)};
+      if (std::ranges::none_of(arguments, PostgresArguments::DependsOnType)) return &prepared;
       RETURN_IF_ERROR(Await());
     }
     RETURN_IF_ERROR(CheckArgumentCount(prepared.types->size(), width));
-    return prepared;
+    return &prepared;
   }
 
   Status Compile(std::string_view text) {

@@ -38,6 +38,7 @@ struct Dialect {
   const char* listed;
   /// A table of the items of the JSON list in $1, in a column named `value`.
   const char* json_items;
+  bool has_arrays = false;
 };
 
 extern const Dialect kSqliteDialect;

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "expr/json.h"
 #include "store/cluster/replicas.h"
+#include "store/db/column_arrays.h"
 
 namespace cronwright::store {
 namespace {
@@ -16,7 +17,10 @@ namespace {
 constexpr size_t kRowsPerInsert[] = {32, 8, 1};
 
 std::string Repeated(const std::string& item, size_t times) {
-  return Join(std::vector(times, item), ",");
+  std::string text = item;
+  text.reserve(times * (item.size() + 1));
+  while (--times > 0) (text += ',') += item;
+  return text;
 }
 
 std::string WithStates(std::string_view statement) {
@@ -180,19 +184,29 @@ StatusOr<Later<std::vector<int64_t>>> Database::Post(std::string_view statement,
 StatusOr<Later<int64_t>> Database::Insert(std::string_view target, const Batch& rows,
                                           std::string_view on_conflict) {
   if (rows.values_.empty()) return Later<int64_t>([] { return 0; });
-  const std::string row = "(" + Repeated("?", rows.width_) + ")";
   std::vector<Reply> replies;
+  const auto send = [&](std::string_view source, std::span<const io::SqlValue> arguments,
+                        size_t width) {
+    const std::string statement =
+        fmt::format("{} {} {}{}{}", dialect().insert_into, target, source,
+                    on_conflict.empty() ? "" : " ON CONFLICT ", on_conflict);
+    return connection_->SendAhead(statement, arguments, width,
+                                  replies.emplace_back(std::make_shared<io::SqlReply>()));
+  };
   RETURN_IF_ERROR(Enclose(dialect().begin_write, [&]() -> Status {
     std::span rest(rows.values_);
+    if (dialect().has_arrays && rest.size() > rows.width_ && FitInArrays(rest)) {
+      const std::string select = SelectFromArrays(target);
+      while (!rest.empty()) {
+        const std::vector<std::string> arrays = TakeArrays(rest, rows.width_);
+        RETURN_IF_ERROR(send(select, std::vector<io::SqlValue>(arrays.begin(), arrays.end()), 0));
+      }
+    }
+    const std::string row = "(" + Repeated("?", rows.width_) + ")";
     for (const size_t at_once : kRowsPerInsert) {
       const size_t width = at_once * rows.width_;
       const std::span part = rest.first(rest.size() / width * width);
-      if (part.empty()) continue;
-      const std::string statement = fmt::format(
-          "{} {} VALUES {}{}{}", backend_->dialect().insert_into, target, Repeated(row, at_once),
-          on_conflict.empty() ? "" : " ON CONFLICT ", on_conflict);
-      replies.push_back(std::make_shared<io::SqlReply>());
-      RETURN_IF_ERROR(connection_->SendAhead(statement, part, width, replies.back()));
+      if (!part.empty()) RETURN_IF_ERROR(send("VALUES " + Repeated(row, at_once), part, width));
       rest = rest.subspan(part.size());
     }
     return OkStatus();
@@ -218,7 +232,11 @@ Status Database::Query(std::string_view statement, Arguments arguments,
 Status Database::RepeatingReads(const std::function<Status()>& body) {
   INVARIANT(!in_transaction_);
   ASSIGN_OR_RETURN(io::SqlConnection * connection, Connection());
-  RETURN_IF_ERROR(repeated_reads_.Begin(*connection));
+  const auto fetch = [&] { return repeated_reads_.Fetch(*connection); };
+  // SQLite would take its locks for each read. On PostgreSQL one round trip is one transaction.
+  const bool is_local = backend_->round_trip() == absl::ZeroDuration();
+  RETURN_IF_ERROR(is_local ? Enclose(dialect().begin_snapshot, fetch) : fetch());
+  repeated_reads_.Begin();
   const absl::Cleanup end = [this] { repeated_reads_.End(); };
   return body();
 }

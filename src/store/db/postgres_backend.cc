@@ -31,6 +31,7 @@ constexpr Dialect kPostgresDialect = {
     .for_each_row = "LATERAL (SELECT r.id FROM {} OFFSET 0) AS r",
     .listed = "= ANY(ARRAY(SELECT json_array_elements_text(CAST($1 AS JSON))))",
     .json_items = "json_array_elements(CAST($1 AS JSON))",
+    .has_arrays = true,
 };
 
 // A replica that freezes inside a transaction must lose its locks before it loses its lease.

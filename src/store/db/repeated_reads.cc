@@ -19,7 +19,7 @@ std::string_view* BorrowedBy(io::SqlValue& value) {
 
 void RepeatedReads::Rows::Add(std::span<const io::SqlValue> row) {
   for (io::SqlValue& cell : cells.emplace_back(row.begin(), row.end())) {
-    if (std::string_view* text = BorrowedBy(cell)) *text = texts.emplace_back(*text);
+    if (std::string_view* text = BorrowedBy(cell)) *text = texts.emplace_front(*text);
   }
 }
 
@@ -30,23 +30,22 @@ io::SqlRowReader RepeatedReads::Into(const std::shared_ptr<Result>& result) {
   };
 }
 
-Status RepeatedReads::Begin(io::SqlConnection& connection) {
+Status RepeatedReads::Fetch(io::SqlConnection& connection) {
   Status status;
   for (const auto& [statement, result] : results_) {
     result->was_wanted = false;
+    result->rows = {};
     const auto reply = std::make_shared<io::SqlReply>(io::SqlReply{.read_row = Into(result)});
     status.Update(connection.SendAhead(statement, result->arguments.cells.front(), 0, reply));
   }
   status.Update(connection.Await());
   if (!status.ok()) results_.clear();
-  has_begun_ = status.ok();
   return status;
 }
 
 void RepeatedReads::End() {
   if (!std::exchange(has_begun_, false)) return;
   std::erase_if(results_, [](const auto& one) { return !one.second->was_wanted; });
-  for (const auto& [statement, result] : results_) result->rows = {};
 }
 
 Status RepeatedReads::Read(io::SqlConnection& connection, const std::string& statement,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <deque>
+#include <forward_list>
 #include <map>
 #include <memory>
 #include <span>
@@ -18,7 +18,10 @@ namespace cronwright::store {
 /// answer is older than the start of the work.
 class RepeatedReads {
  public:
-  Status Begin(io::SqlConnection& connection);
+  /// Makes the reads of the time before.
+  Status Fetch(io::SqlConnection& connection);
+  /// Call it once that has succeeded.
+  void Begin() { has_begun_ = true; }
   /// At the end of the work, or before its first write.
   void End();
   bool has_begun() const { return has_begun_; }
@@ -33,7 +36,7 @@ class RepeatedReads {
     void Add(std::span<const io::SqlValue> row);
 
     std::vector<std::vector<io::SqlValue>> cells;
-    std::deque<std::string> texts;
+    std::forward_list<std::string> texts;
   };
   struct Result {
     Rows arguments;

@@ -20,7 +20,8 @@ class RepeatedReadsTest : public ::testing::Test {
 
   void Restart() {
     reads_.End();
-    ASSERT_TRUE(reads_.Begin(*connection_).ok());
+    ASSERT_TRUE(reads_.Fetch(*connection_).ok());
+    reads_.Begin();
   }
 
   std::vector<std::string> ValuesOf(const std::string& key) {
@@ -63,8 +64,8 @@ TEST_F(RepeatedReadsTest, AReadThatHasBegunToFailFailsOnlyOneTime) {
   EXPECT_THAT(ValuesOf("a"), ElementsAre("1", "2"));
   reads_.End();
   Change("DROP TABLE t");
-  EXPECT_FALSE(reads_.Begin(*connection_).ok());
-  EXPECT_TRUE(reads_.Begin(*connection_).ok());
+  EXPECT_FALSE(reads_.Fetch(*connection_).ok());
+  EXPECT_TRUE(reads_.Fetch(*connection_).ok());
 }
 
 }  // namespace

@@ -87,6 +87,7 @@ class Table : public TableText {
     return item;
   }
 
+  void Reserve(size_t count, Batch& rows) const { rows.values_.reserve(count * columns_.size()); }
   /// The batch borrows the item's texts.
   void Add(const T& item, Batch& rows) const {
     rows.width_ = columns_.size();

@@ -115,9 +115,11 @@ class Putter {
     PutFlow& flow = flows_.at(put.flow);
     if (!flow.standing.is_deployed) return Invalid("the flow is not deployed");
     absl::flat_hash_set<std::string_view> names;
-    names.reserve(put.items.size());
+    const bool has_several = put.items.size() > 1;
+    if (has_several) names.reserve(put.items.size());
     for (AddedSchedule& item : put.items) {
-      if (!names.insert(item.name).second) return Invalid("the id \"{}\" comes twice", item.name);
+      if (has_several && !names.insert(item.name).second)
+        return Invalid("the id \"{}\" comes twice", item.name);
       item.flow_id = put.flow;
       if (!item.input.empty()) RETURN_IF_ERROR(seal_.Prepare(put.project));
       if (item.ticks) {
@@ -202,7 +204,9 @@ class Putter {
 
 Status PutSchedules(Store& store, std::span<SchedulePut* const> puts) {
   std::vector<std::string> projects;
-  for (const SchedulePut* put : puts) projects.push_back(put->project);
+  for (const SchedulePut* put : puts) {
+    if (projects.empty() || projects.back() != put->project) projects.push_back(put->project);
+  }
   return store.Transaction([&]() -> Status {
     RETURN_IF_ERROR(LockSchedules(store, projects));
     return Putter(store).Run(puts);

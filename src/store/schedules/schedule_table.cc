@@ -95,22 +95,25 @@ StatusOr<std::vector<AddedSchedule>> SelectSchedules(Store& store, std::string_v
 }
 
 // Given the names with IN, SQLite would first copy them to a temporary table, and PostgreSQL might
-// go through all the flow's rows. There a probe is dear, so it spares those for states without
-// rows.
+// go through all the flow's rows. Each name takes a probe for each state that has rows.
 StatusOr<std::vector<AddedSchedule>> SelectSchedulesNamed(Store& store, FlowId flow,
                                                           std::span<const std::string> names,
                                                           Time ended_after) {
+  constexpr char kStates[] =
+      "SELECT state FROM (SELECT 0 AS state UNION ALL SELECT 1 UNION ALL SELECT 2) k WHERE (SELECT "
+      "1 "
+      "FROM schedules WHERE flow_id = $2 AND state = k.state LIMIT 1) = 1";
   constexpr char kWanted[] =
-      "s.name = n.value AND s.flow_id = $2 AND (s.id + 0 = s.schedule_id OR s.until > $3)";
+      "s.flow_id = $2 AND s.state = k.state AND s.name = n.value AND "
+      "(s.id + 0 = s.schedule_id OR s.until > $3)";
   static const std::string kOnSqlite = fmt::format(
-      "SELECT {} FROM json_each($1) n CROSS JOIN schedules s WHERE s.state IN (0, 1, 2) AND {}",
-      ScheduleTable().columns(), kWanted);
+      "SELECT {} FROM ({} LIMIT 3) k CROSS JOIN json_each($1) n CROSS JOIN schedules s WHERE {}",
+      ScheduleTable().columns(), kStates, kWanted);
   static const std::string kOnPostgres = fmt::format(
-      "SELECT found.* FROM unnest(ARRAY(SELECT k FROM generate_series(0, 2) k WHERE (SELECT 1 FROM "
-      "schedules WHERE flow_id = $2 AND state = k LIMIT 1) = 1)) k (state), "
+      "SELECT found.* FROM unnest(ARRAY({1})) k (state), "
       "json_array_elements_text(CAST($1 AS JSON)) n (value), "
-      "LATERAL (SELECT {} FROM schedules s WHERE s.state = k.state AND {} OFFSET 0) found",
-      ScheduleTable().columns(), kWanted);
+      "LATERAL (SELECT {0} FROM schedules s WHERE {2} OFFSET 0) found",
+      ScheduleTable().columns(), kStates, kWanted);
   return ReadSchedules(store, IsSqlite(store) ? kOnSqlite : kOnPostgres,
                        {ListOf(names), flow, ended_after});
 }
@@ -136,9 +139,11 @@ Status NoteChangedFlows(Store& store, std::span<const std::pair<FlowId, std::str
 
 StatusOr<Later<ScheduleWriter>> ScheduleWriter::AskFor(Store& store, size_t count) {
   ASSIGN_OR_RETURN(Later<int64_t> ids, store.db().AskForNewIds("schedules", count));
-  return [&store, ids = std::move(ids)]() -> StatusOr<ScheduleWriter> {
+  return [&store, count, ids = std::move(ids)]() -> StatusOr<ScheduleWriter> {
     ASSIGN_OR_RETURN(const int64_t first, ids());
-    return ScheduleWriter(store, kAddedIds + first);
+    ScheduleWriter writer(store, kAddedIds + first);
+    ScheduleTable().Reserve(count, writer.added_);
+    return writer;
   };
 }
 
