@@ -105,6 +105,16 @@ def test_settings_mean_what_they_do_in_a_file(cronwright):
         assert api("PUT", f"{REMIND}/{item.pop('id')}", item)["outcome"] == "unchanged"
 
 
+def test_a_calendar_is_that_of_the_project_at_each_put(cronwright):
+    api = listen(cronwright, cronwright.write(FLOWS))
+    weekends = {"schedule": "0 9 * * FRI,SAT", "calendar": "office"}
+    cronwright("deploy", cronwright.write(
+        FLOWS.replace("billing", "gulf").replace("Saturday, Sunday", "Friday"), "gulf.yaml"))
+    days = [time.strftime("%a", time.gmtime(seconds(api("PUT", path, weekends)["nextTick"])))
+            for path in (f"{REMIND}/a", "/flows/gulf/remind/schedules/a", f"{REMIND}/b")]
+    assert days == ["Fri", "Sat", "Fri"]
+
+
 def test_a_post_is_all_or_none_and_lists_are_paged(on_each_store):
     api = listen(on_each_store, on_each_store.write(FLOWS))
     items = [{"id": f"t{n:04}", "at": FAR} for n in range(1000)]

@@ -35,6 +35,10 @@ class Metrics {
   /// The serving loop has come round again.
   void Beat(State state);
 
+  /// Until then no server of this store has a tick, as far as this one can be sure.
+  void SetNoTickUntil(Time time) { no_tick_until_ = absl::ToUnixMicros(time); }
+  Time no_tick_until() const { return absl::FromUnixMicros(no_tick_until_); }
+
   /// Says why ticks cannot be relied on at present.
   Status Readiness() const;
 
@@ -47,6 +51,7 @@ class Metrics {
  private:
   std::atomic<State> state_ = State::kStarting;
   std::atomic<std::chrono::steady_clock::time_point> beat_at_;
+  std::atomic<int64_t> no_tick_until_ = 0;
 };
 
 /// Notes in `metrics` what passes through to `executor`. All three outlive it.

@@ -144,7 +144,7 @@ StatusOr<Value> AnswerScheduleChange(const Call& call, std::string_view action,
     return call.session().Audit(fmt::format("schedule {}", action), flow.project,
                                 fmt::format("{}, {}{}", flow.name, id, why));
   }));
-  return ScheduleView(flow, *changed);
+  return ScheduleView(flow, *changed, StoredSettings(*changed));
 }
 
 StatusOr<Value> HandleRemoveSchedule(const Call& call) {

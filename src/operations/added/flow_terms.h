@@ -5,11 +5,8 @@
 #include <string>
 #include <vector>
 
-#include <absl/container/flat_hash_map.h>
-
 #include "model/inputs.h"
 #include "model/project.h"
-#include "model/tick_set.h"
 #include "operations/table/call.h"
 
 namespace cronwright::operations {
@@ -30,9 +27,6 @@ class FlowTerms {
   Status CheckId(std::string_view id) const;
   StatusOr<std::shared_ptr<const schedule::Calendar>> CalendarNamed(const std::string& name);
 
-  /// The ticks that these settings have been compiled to, or null. Many schedules are alike.
-  std::shared_ptr<const TickSet>& TicksOf(const std::string& settings) { return ticks_[settings]; }
-
  private:
   store::Store* database_ = nullptr;
   StoredFlow flow_;
@@ -42,7 +36,6 @@ class FlowTerms {
   std::vector<std::string> source_names_;
   /// Read when one is first named.
   std::optional<Calendars> calendars_;
-  absl::flat_hash_map<std::string, std::shared_ptr<const TickSet>> ticks_;
 };
 
 }  // namespace cronwright::operations

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/utf8.h"
+#include "engine/server/metrics.h"
 #include "operations/added/schedule_settings.h"
 #include "operations/added/schedule_view.h"
 #include "operations/runs/run_view.h"
@@ -18,6 +19,12 @@ constexpr size_t kSchedulesPerCommit = 2000;
 constexpr size_t kSchedulesOfAFlood = 8;
 constexpr Duration kTimePerCommit = absl::Milliseconds(4);
 constexpr Duration kTimePerSchedule = absl::Microseconds(15);
+constexpr Duration kTickIsNear = absl::Seconds(2);
+
+bool MayTicksBeNear(const Call& call) {
+  const auto& server = call.host.metrics;
+  return !server || server->no_tick_until() < call.database().Now() + kTickIsNear;
+}
 
 StatusOr<AddedSchedule> ReadPostedItem(const Value& given, FlowTerms& terms, Time now) {
   static const Operation kItem{.parameters = ScheduleParameters()};
@@ -62,7 +69,9 @@ void AddOutcome(const Call& call, const AddedSchedule& item, store::PutOutcome o
 
 class PutGroup {
  public:
-  explicit PutGroup(std::span<const Call> calls) : calls_(calls), replies_(calls.size()) {}
+  explicit PutGroup(std::span<const Call> calls) : calls_(calls), replies_(calls.size(), Value()) {
+    pending_.reserve(calls.size());
+  }
 
   StatusOr<Replies> Answer() {
     for (size_t i = 0; i < calls_.size(); ++i) {
@@ -75,7 +84,7 @@ class PutGroup {
  private:
   struct Pending {
     size_t call = 0;
-    const StoredFlow* flow = nullptr;
+    const FlowTerms* terms = nullptr;
     store::SchedulePut put;
   };
 
@@ -91,7 +100,7 @@ class PutGroup {
     for (AddedSchedule& item : items) item.put_by = call.session().actor.name;
     items_ += items.size();
     const StoredFlow& flow = terms->flow();
-    pending_.push_back({position, &flow, {flow.project, flow.id, std::move(items)}});
+    pending_.push_back({position, &*terms, {flow.project, flow.id, std::move(items)}});
     return OkStatus();
   }
 
@@ -101,7 +110,7 @@ class PutGroup {
     std::vector<store::SchedulePut*> puts;
     puts.reserve(pending_.size());
     for (Pending& one : pending_) puts.push_back(&one.put);
-    if (items_ >= kSchedulesOfAFlood)
+    if (items_ >= kSchedulesOfAFlood && MayTicksBeNear(calls_.front()))
       store::AwaitRoomFor(database, kTimePerCommit + items_ * kTimePerSchedule);
     RETURN_IF_ERROR(store::PutSchedules(database, puts));
     for (const Pending& one : pending_) replies_[one.call] = ReplyTo(one);
@@ -115,7 +124,10 @@ class PutGroup {
     const store::SchedulePut& put = pending.put;
     RETURN_IF_ERROR(put.status);
     if (!call.Has("items")) {
-      Value view = ScheduleView(*pending.flow, put.items.front());
+      Value view = ScheduleView(pending.terms->flow(), put.items.front(),
+                                put.outcomes.front() == store::PutOutcome::kFired
+                                    ? StoredSettings(put.items.front())
+                                    : ShownSettings(call, *pending.terms));
       AddOutcome(call, put.items.front(), put.outcomes.front(), view);
       return view;
     }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include <absl/container/flat_hash_map.h>
+
 #include "base/instants.h"
 #include "base/text.h"
 #include "base/utf8.h"
@@ -143,11 +145,27 @@ bool MayBeHashed(const schedule::Timetable& timetable) {
   return timetable.expression().find_first_of("Hh") != std::string::npos;
 }
 
+// What these settings have lately been compiled to, or null. Many schedules are alike.
+std::shared_ptr<const TickSet>& KnownTicks(const std::string& settings, Time now) {
+  constexpr size_t kMaxKnown = 256;
+  // So that it follows an update of a time zone.
+  constexpr Duration kKnownFor = absl::Seconds(1);
+  thread_local absl::flat_hash_map<std::string, std::shared_ptr<const TickSet>> known;
+  thread_local Time since;
+  if (known.size() >= kMaxKnown || absl::AbsDuration(now - since) > kKnownFor) {
+    known.clear();
+    since = now;
+  }
+  return known[settings];
+}
+
 StatusOr<std::shared_ptr<const TickSet>> ReadTicks(const Fields& request, const AddedSchedule& item,
-                                                   const std::string& zone_name, FlowTerms& terms) {
-  std::shared_ptr<const TickSet>& known = terms.TicksOf(item.settings);
-  if (known) return known;
+                                                   const std::string& zone_name, FlowTerms& terms,
+                                                   Time now) {
   ASSIGN_OR_RETURN(schedule::Spec spec, ReadCommonSpec(request, terms));
+  std::shared_ptr<const TickSet>& known = KnownTicks(item.settings, now);
+  // Settings name a calendar, whose content depends on the project and its version.
+  if (known && known->timetables.front().calendar() == spec.calendar) return known;
   spec.timezone = zone_name;
   // So `H` spreads a flow's schedules, as it does flows.
   spec.hash_key = fmt::format("{}/{}/{}", terms.flow().project, terms.flow().name, item.name);
@@ -178,12 +196,8 @@ StatusOr<std::string> ReadScheduleInput(const Fields& request, const FlowTerms& 
   return Invalid("body and vars may have at most {} KiB together", kMaxInputBytes >> 10);
 }
 
-StatusOr<std::string> WriteShownSettings(const Fields& request, const std::string& zone_name) {
-  Value settings = Value::Object({{"timezone", Value::String(zone_name)}});
-  for (const std::string_view name : kShownSettings) {
-    if (request.Has(name)) settings.Set(name, request.Get(name));
-  }
-  std::string json = expr::ToJson(settings);
+StatusOr<std::string> WriteShownSettings(const Fields& request, const FlowTerms& terms) {
+  std::string json = expr::ToJson(ShownSettings(request, terms));
   if (json.size() <= kMaxSettingsBytes) return json;
   return Invalid("a schedule's settings may have at most {} KiB", kMaxSettingsBytes >> 10);
 }
@@ -218,6 +232,15 @@ std::vector<Parameter> ScheduleParameters() {
           VarsParameter()};
 }
 
+Value ShownSettings(const Fields& request, const FlowTerms& terms) {
+  Value settings = Value::Map(2);
+  settings.Set("timezone", Value::String(terms.timezone()));
+  for (const std::string_view name : kShownSettings) {
+    if (request.Has(name)) settings.Set(name, request.Get(name));
+  }
+  return settings;
+}
+
 StatusOr<AddedSchedule> ReadAddedSchedule(const Fields& request, FlowTerms& terms, Time now) {
   AddedSchedule item{.name = request.Text("id")};
   RETURN_IF_ERROR(terms.CheckId(item.name));
@@ -227,12 +250,12 @@ StatusOr<AddedSchedule> ReadAddedSchedule(const Fields& request, FlowTerms& term
   }
   const std::string zone_name =
       request.Has("timezone") ? request.Text("timezone") : terms.timezone();
-  ASSIGN_OR_RETURN(item.settings, WriteShownSettings(request, zone_name));
+  ASSIGN_OR_RETURN(item.settings, WriteShownSettings(request, terms));
   if (is_timer) {
     ASSIGN_OR_RETURN(item.at, ReadTimerInstant(request, zone_name, now));
     item.catch_up = kTimerCatchUp;
   } else {
-    ASSIGN_OR_RETURN(item.ticks, ReadTicks(request, item, zone_name, terms));
+    ASSIGN_OR_RETURN(item.ticks, ReadTicks(request, item, zone_name, terms, now));
   }
   if (request.Has("catchUp")) {
     ASSIGN_OR_RETURN(item.catch_up, ReadCatchUp(request.Get("catchUp")));

@@ -12,10 +12,6 @@
 namespace cronwright::operations {
 namespace {
 
-Value GivenSettings(const AddedSchedule& schedule) {
-  return expr::FromJson(schedule.settings).value_or(Value::Map());
-}
-
 // The first that is not on record. It is in the past while it waits for its turn.
 std::optional<Time> NextTickOf(const StoredFlow& flow, const AddedSchedule& schedule) {
   if (schedule.state != AddedSchedule::State::kListed) return std::nullopt;
@@ -26,12 +22,16 @@ std::optional<Time> NextTickOf(const StoredFlow& flow, const AddedSchedule& sche
 
 }  // namespace
 
-std::string ZoneNameOf(const AddedSchedule& schedule) {
-  if (schedule.ticks) return schedule.ticks->timetables.front().zone_name();
-  return Fields(GivenSettings(schedule)).Text("timezone");
+Value StoredSettings(const AddedSchedule& schedule) {
+  return expr::FromJson(schedule.settings).value_or(Value::Map());
 }
 
-Value ScheduleView(const StoredFlow& flow, const AddedSchedule& schedule) {
+std::string ZoneNameOf(const AddedSchedule& schedule) {
+  if (schedule.ticks) return schedule.ticks->timetables.front().zone_name();
+  return Fields(StoredSettings(schedule)).Text("timezone");
+}
+
+Value ScheduleView(const StoredFlow& flow, const AddedSchedule& schedule, const Value& settings) {
   constexpr size_t kUsualFields = 14;
   Value view = Value::Map(kUsualFields);
   view.Set("id", View(schedule.name));
@@ -39,7 +39,6 @@ Value ScheduleView(const StoredFlow& flow, const AddedSchedule& schedule) {
   view.Set("flow", View(flow.name));
   view.Set("kind", View(schedule.is_timer() ? "timer" : "schedule"));
   if (schedule.is_timer()) view.Set("at", View(schedule.at));
-  const Value settings = GivenSettings(schedule);
   for (const auto& [key, value] : settings.AsMap()) view.Set(key, value);
   // An expression may name a zone of its own.
   if (schedule.ticks) view.Set("timezone", View(ZoneNameOf(schedule)));
@@ -68,7 +67,7 @@ StatusOr<std::vector<Value>> ScheduleStatusViews(store::Store& database, const S
   for (const AddedSchedule& one : schedules) {
     Value& description = descriptions[one.ticks.get()];
     if (one.ticks && description.is_null()) description = View(Describe(one.ticks->timetables));
-    Value& view = views.emplace_back(ScheduleView(flow, one));
+    Value& view = views.emplace_back(ScheduleView(flow, one, StoredSettings(one)));
     view.Set("description", description);
     view.Set("failures", Value::Number(failures[one.id]));
     view.Set("lastRun", latest[one.id]);
