@@ -7,6 +7,7 @@ foreach(source IN LISTS sources)
   target_link_libraries(${target} PRIVATE ${module} benchmark::benchmark)
 endforeach()
 
-foreach(tool IN ITEMS put_load sink spawn_loop tick_loop)
+foreach(tool IN ITEMS put_load put_loop sink spawn_loop tick_loop)
   add_executable(${tool} EXCLUDE_FROM_ALL ${tool}.cc)
 endforeach()
+target_link_libraries(put_loop PRIVATE store)

@@ -4,6 +4,7 @@
 
 Single PUTs go over 64 connections and POSTs of 1,000 over four, each answered after its sync. The
 SQLite store is then filled to SCHEDULES, a million unless given, and PostgreSQL to a fifth of that.
+The floor is `put_loop`, which takes the same PUTs and does nothing but keep a row for each.
 """
 import json
 import socket
@@ -20,6 +21,7 @@ from typing import Any
 from rig import BINARY, BUILD, cpu_seconds, cronwright, instant, postgres, report, running
 
 SCHEDULES = "/api/v1/flows/app/work/schedules"
+SINGLES = 40_000
 TOMORROW = time.time() + 86_400
 Item = Callable[[int], dict[str, Any]]
 
@@ -77,6 +79,19 @@ def is_listening(port: int) -> bool:
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
+def measure_floor(item: Item, folder: Path) -> None:
+    file = folder / f"{item.__name__}.db"
+    file.touch()
+    with socket.create_server(("127.0.0.1", 0)) as listener, subprocess.Popen(
+            [BUILD / "put_loop", str(listener.fileno()), file, item.__name__],
+            pass_fds=[listener.fileno()]) as loop:
+        try:
+            figures = Api(listener.getsockname()[1], "none", loop).put(item, SINGLES)
+        finally:
+            loop.terminate()
+    report(f"PUT of a {item.__name__}", store="floor", **figures)
+
+
 def measure(kind: str, store: str, folder: Path, total: int) -> None:
     path = folder / "app.yaml"
     path.write_text("flows: [{name: work, run: 'true'}]")
@@ -91,7 +106,7 @@ def measure(kind: str, store: str, folder: Path, total: int) -> None:
             time.sleep(0.05)
         api = Api(port, key, server)
         api.milliseconds("/api/v1/status")
-        singles = min(total // 10, 40_000)
+        singles = min(total // 5, SINGLES)
         for item in (timer, schedule):
             report(f"PUT of a {item.__name__}", store=kind, **api.put(item, singles))
         for item in (timer, schedule):
@@ -108,6 +123,8 @@ def measure(kind: str, store: str, folder: Path, total: int) -> None:
 def main() -> None:
     total = int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000
     with tempfile.TemporaryDirectory() as folder:
+        for item in (timer, schedule):
+            measure_floor(item, Path(folder))
         measure("sqlite", f"{folder}/state.db", Path(folder), total)
         with postgres() as url:
             measure("postgres", url, Path(folder), total // 5)
