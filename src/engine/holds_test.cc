@@ -124,6 +124,57 @@ TEST_F(HoldsTest, AFlowThatStaysAwayHasItsLastTicksOnRecord) {
   EXPECT_EQ(Problems(), "");
 }
 
+struct Edit {
+  const char* name;
+  const char* flows;
+  bool is_reload;
+  const char* problems = "";
+};
+
+class EditTest : public HoldsTest, public testing::WithParamInterface<Edit> {
+ protected:
+  // The run of 09:00 fails after ten seconds, and the edit comes so long after its start.
+  void FailAround(absl::Duration edit, const std::string& settings) {
+    const std::string head = "defaults: {alert: pager" + settings + "}\nflows:" + kPager;
+    RunsTake(absl::Seconds(10), RunStatus::kFailed);
+    world_.Deploy(
+        head +
+        "\n  - {name: f, run: x, sources: [{name: a, type: cron, settings: {schedule: '0 9 "
+        "* * *'}}]}");
+    Restart();
+    world_.Run(absl::Seconds(30) + edit);
+    world_.Deploy(head + GetParam().flows, GetParam().is_reload);
+    world_.Run(absl::Minutes(10));
+    EXPECT_EQ(Starts(), "09:00");
+    EXPECT_EQ(Alerts("flow") + " " + Alerts(), "p/f failed");
+    EXPECT_EQ(Alerts("run"),
+              WriteRunId(world_.Records("f").back().id, session_.database.run_ids()));
+    EXPECT_EQ(Problems(), GetParam().problems);
+    if (Problems().empty()) return;
+    RunsTake({});
+    Trigger();
+    EXPECT_EQ(Alerts() + "; " + Problems(), "failed, recovered; ");
+  }
+};
+
+TEST_P(EditTest, HidesNoFailureOfARunUnderWay) { FailAround(absl::Seconds(5), ""); }
+
+TEST_P(EditTest, HidesNoFailureThatWasToBeRetried) {
+  FailAround(absl::Seconds(5), ", retry: {attempts: 3, delay: 2m}");
+}
+
+TEST_P(EditTest, HidesNoFailureWhoseRetryWaits) {
+  FailAround(absl::Seconds(20), ", retry: {attempts: 3, delay: 2m}");
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    , EditTest,
+    testing::Values(Edit{"ADeployThatRemoves", "", false}, Edit{"AReloadThatRemoves", "", true},
+                    Edit{"ADeployThatRenames", "\n  - {name: g, run: x}", false},
+                    Edit{"AReloadThatRenames", "\n  - {name: g, run: x}", true},
+                    Edit{"OneThatRemovesTheSource", "\n  - {name: f, run: x}", true, "failing"}),
+    [](const auto& info) { return info.param.name; });
+
 TEST_F(HoldsTest, AnUndeployEndsTheWait) {
   Serve("schedule: '*/20 * * * * *'");
   Reload(kOtherFlow);

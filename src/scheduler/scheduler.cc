@@ -55,15 +55,30 @@ JobPtr Scheduler::MakeJob(Record record) {
   return job;
 }
 
+// A source that is gone will never mend its own failure.
+void Scheduler::ForgetLostSources(FlowState& flow) const {
+  for (FlowProblem& problem : flow.stored.health.problems) {
+    if (!source_positions_.contains(problem.source) && problem.source != kAddedIds)
+      problem.source = 0;
+  }
+}
+
+void Scheduler::CancelRemoved(const JobPtr& job, const char* reason, Time now) {
+  decisions_.Close(job, RunStatus::kCancelled, reason);
+  const Record& record = job->record;
+  // An undeploy leaves no channel, and the failure of a schedule ends with its removal.
+  if (record.try_number > 1 && record.kind != RunKind::kAlert && !record.is_added() &&
+      !project_->name.empty()) {
+    incidents_.RetryCancelled(*job->flow, record, now);
+    ForgetLostSources(*job->flow);
+  }
+}
+
 void Scheduler::Queue(const JobPtr& job, Time now) {
   Record& record = job->record;
   if (AwaitFollowed(job, now) || HoldBack(job, now)) return;
-  if (!job->flow->definition) {
-    return decisions_.Close(job, RunStatus::kCancelled, "the flow is no longer deployed");
-  }
-  if (job->has_lost_source()) {
-    return decisions_.Close(job, RunStatus::kCancelled, "its source is no longer deployed");
-  }
+  if (!job->flow->definition) return CancelRemoved(job, "the flow is no longer deployed", now);
+  if (job->has_lost_source()) return CancelRemoved(job, "its source is no longer deployed", now);
   // A wrong clock made this record. A tick cannot move, but any other run is simply due now.
   if (IsFarAhead(record.scheduled_at, now)) {
     if (record.entry_id != 0) return decisions_.Close(job, RunStatus::kCancelled, kSetBackReason);
@@ -135,7 +150,8 @@ void Scheduler::FollowUp(const JobPtr& job, bool orphaned) {
   const bool rerun = record.status == RunStatus::kInterrupted &&
                      policy.on_interrupt != OnInterrupt::kRecord &&
                      record.attempt - record.try_number < kMaxReruns;
-  const bool goes_on = (retry || rerun) && (flow.definition || flow.IsAwaited(*record.finished_at));
+  const bool goes_on = (retry || rerun) && (flow.definition ? !job->has_lost_source()
+                                                            : flow.IsAwaited(*record.finished_at));
   followers_.NoteEnd(*job, /*is_settled=*/!goes_on);
   if (goes_on) {
     Record next = record.NextAttempt();
@@ -149,9 +165,8 @@ void Scheduler::FollowUp(const JobPtr& job, bool orphaned) {
                                 policy.retry.DelayAfter(record.try_number));
     if (retry) return;
   }
-  if (orphaned) return incidents_.Orphaned(flow, record);
-  incidents_.Ended(flow, record);
-  if (record.status != RunStatus::kSucceeded) return;
+  orphaned ? incidents_.Orphaned(flow, record) : incidents_.Ended(flow, record);
+  if (record.status != RunStatus::kSucceeded) return ForgetLostSources(flow);
   WatchOverdue(flow);
   // Its other runs may now have less time.
   for (const JobPtr& other : flow.holders) {

@@ -201,6 +201,8 @@ class Scheduler {
 
   const Entry* EntryFor(const FlowState& flow, EntryId entry, SourceId source) const;
   JobPtr MakeJob(Record record);
+  void ForgetLostSources(FlowState& flow) const;
+  void CancelRemoved(const JobPtr& job, const char* reason, Time now);
   void Queue(const JobPtr& job, Time now);
   void FollowUp(const JobPtr& job, bool orphaned);
   void QueueNextAttempts(Time now);

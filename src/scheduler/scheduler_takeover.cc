@@ -72,7 +72,7 @@ void Scheduler::RecallRemovedFlows() {
     FlowPolicy policy = FlowPolicy::Decode(last_policy);
     AlertChannels channels;
     for (const AlertChannel& channel : policy.alerts()) {
-      const Flow* alert = flow.stored.awaited_until ? project_->FindFlow(channel.flow) : nullptr;
+      const Flow* alert = project_->FindFlow(channel.flow);
       if (!alert) continue;
       channels.push_back(channel);
       if (incidents_.announcer().Knows(channel.flow)) continue;
@@ -93,13 +93,7 @@ void Scheduler::ResumeWatching() {
     if (job->record.kind == RunKind::kAlert) deliveries_.Add(job);
     slow_runs_.Watch(*job->flow, job->record.started_at.value_or(made_at_));
   }
-  // A source that is gone will never mend its own failure.
-  for (FlowState& flow : flows_) {
-    for (FlowProblem& problem : flow.stored.health.problems) {
-      if (!source_positions_.contains(problem.source) && problem.source != kAddedIds)
-        problem.source = 0;
-    }
-  }
+  for (FlowState& flow : flows_) ForgetLostSources(flow);
 }
 
 void Scheduler::AddTracks(std::vector<Period> periods, const std::vector<Claim>& claims) {
