@@ -17,7 +17,7 @@ from flows import block, each_at_once, run_flow, set_var
 from http_calls import rest
 from http_server import Last, answer
 from program import ROOT
-from servers import make_certificate, spare_port
+from servers import HOST, make_certificate, spare_port
 
 OK = b"HTTP/1.1 200 OK\r\n"
 CHUNKED = OK + b"Transfer-Encoding: chunked\r\n\r\n"
@@ -284,6 +284,13 @@ def test_only_an_idempotent_request_is_repeated_after_silence(serve, call, metho
     server = serve(answer(), Last(), answer())
     assert call(server.url, rest(), rest(method=method)).status == status
     assert len(server.requests) == sent
+
+
+def test_a_failure_says_whether_a_post_may_have_taken_effect(serve, call):
+    server = serve(Last())
+    assert "may have taken effect" in call(server.url, rest(method="POST")).failure
+    assert "effect" not in call(server.url, rest()).failure
+    assert "effect" not in call(f"http://{HOST}:{spare_port()}", rest(method="POST")).failure
 
 
 def test_the_pool_grows_while_requests_are_slow(serve, call):

@@ -140,6 +140,15 @@ def test_a_version_that_did_not_load_is_tried_again(cronwright, prompt):
     cronwright("trigger", "needy", "--wait")
 
 
+def test_status_names_the_server_on_which_a_version_does_not_load(cronwright):
+    cronwright("deploy", cronwright.write(NEEDY), env={"NEEDED": "1"})
+    able = cronwright.serve(env={"NEEDED": "1"})
+    cronwright("trigger", "needy", "--wait")
+    unable = cronwright.serve()
+    await_problem(cronwright, f":{unable.process.pid}")
+    assert f":{able.process.pid}" not in problems(cronwright)[0]
+
+
 def test_a_rollback_is_audited_outlasts_a_restart_and_ends_with_its_cause(on_each_store):
     cronwright = on_each_store
     cronwright("deploy", cronwright.write(MANUAL))

@@ -56,7 +56,8 @@ def test_a_large_batch_goes_in_whole_or_not_at_all(run):
     insert, count = "INSERT INTO t VALUES ($1, $2)", sql("SELECT count(*) AS n FROM t")
     rows = f'lists.range(30000).map(i, [i, "{"x" * 200}"])'
     run(sql(TABLE + "; CREATE INDEX names ON t (name)", exec=True)).body
-    assert "unique" in run(sql(insert, batch=rows + ' + [[7, "again"]]')).failure.lower()
+    failure = run(sql(insert, batch=rows + ' + [[7, "again"], [-1, "new"]]')).failure
+    assert "unique" in failure.lower() and "row 30001 of the batch" in failure
     assert run(count).body == [{"n": 0}]
     assert run(sql(insert, batch="[]"), sql(insert, batch=rows)).body == {"rowsAffected": 30000}
 

@@ -17,6 +17,11 @@ constexpr int64_t kChecksUntilSlow = 3;
 // A connection that has only just answered is not worth a system call to see that it is open.
 constexpr auto kIdleUntilProbe = 50ms;
 
+// Whoever reads the failure has to decide whether to send it again.
+Status WithDoubt(const Status& failure) {
+  return {failure.code(), fmt::format("{}; the request may have taken effect", MessageOf(failure))};
+}
+
 }  // namespace
 
 OriginPool::Turn::~Turn() {
@@ -31,7 +36,7 @@ OriginPool::OriginPool(std::shared_ptr<const Origin> origin, TlsSource& tls,
     : options_(options), dialer_(std::move(origin), tls), ceiling_(options.max_connections) {}
 
 Task<StatusOr<Response>> OriginPool::Exchange(const Request& request, Cancellation& cancellation) {
-  bool may_repeat = request.is_idempotent();
+  bool may_repeat = true;
   while (!cancellation.cancelled()) {
     if (waiters_.empty() && has_room()) {
       ++busy_;
@@ -60,9 +65,11 @@ Task<StatusOr<Response>> OriginPool::Exchange(const Request& request, Cancellati
     in_flight_.push_back(turn);
     auto response =
         co_await turn.link->Exchange(request, options_.max_response_bytes, cancellation);
-    if (response.ok() || !is_used || cancellation.cancelled()) co_return response;
-
+    if (response.ok()) co_return response;
     const Link::Outcome outcome = turn.link->outcome();
+    if (outcome != Link::Outcome::kUndelivered && !request.is_idempotent())
+      co_return WithDoubt(response.status());
+    if (!is_used || cancellation.cancelled()) co_return response;
     if (outcome == Link::Outcome::kUndelivered) continue;
     if (outcome != Link::Outcome::kUnanswered || !std::exchange(may_repeat, false))
       co_return response;

@@ -119,7 +119,8 @@ class PostgresSession final : public SqlSession {
     size_t next = 0;
     do {
       const Status encoded = arguments_.Encode(query.arguments.subspan(next, width), types_);
-      if (!encoded.ok()) return link_.Abandon(encoded);
+      if (!encoded.ok())
+        return link_.Abandon(query.batch_width > 0 ? InBatchAt(next / width, encoded) : encoded);
       RETURN_IF_ERROR(Sent(arguments_.Send(connection, ""), Reply::kRows));
       next += width;
     } while (next < query.arguments.size());
@@ -150,8 +151,9 @@ class PostgresSession final : public SqlSession {
   Status ReadReplies(const SqlQuery& query) {
     RETURN_IF_ERROR(link_.Sent(PQsendFlushRequest(link_.get())));
     RETURN_IF_ERROR(link_.Flush());
-    for (; !pending_.empty(); pending_.pop_front()) {
+    for (size_t runs = 0; !pending_.empty(); pending_.pop_front()) {
       const Reply reply = pending_.front();
+      const bool is_of_batch = reply == Reply::kRows && query.batch_width > 0;
       if (PQsetSingleRowMode(link_.get()) != 1 && reply == Reply::kRows) {
         return link_.Abandon(Failure("libpq refused to return rows one by one"));
       }
@@ -159,11 +161,13 @@ class PostgresSession final : public SqlSession {
       while (true) {
         ASSIGN_OR_RETURN(const PostgresResult result, link_.Next());
         if (!result) break;
-        if (PQresultStatus(result.get()) == PGRES_FATAL_ERROR) return ErrorOf(result.get());
+        if (PQresultStatus(result.get()) == PGRES_FATAL_ERROR)
+          return is_of_batch ? InBatchAt(runs, ErrorOf(result.get())) : ErrorOf(result.get());
         // The statement may still be running, and holding locks.
         const Status taken = Take(reply, result.get(), query, rows);
         if (!taken.ok()) return link_.Abandon(taken);
       }
+      if (is_of_batch) ++runs;
     }
     return link_.Health();
   }

@@ -46,6 +46,11 @@ StatusOr<std::unique_ptr<SqlSession>> OpenSqliteSession(const std::string& path,
 StatusOr<std::unique_ptr<SqlSession>> OpenPostgresSession(const std::string& address,
                                                           const PostgresOptions& options);
 
+/// `position` counts from zero.
+inline Status InBatchAt(size_t position, const Status& status) {
+  return status.ok() ? status : Annotate(status, fmt::format("row {} of the batch", position + 1));
+}
+
 inline Status TransactionLeftOpen() {
   return Invalid(
       "the query left a transaction open, so it was rolled back; write BEGIN and COMMIT in one "

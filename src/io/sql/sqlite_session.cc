@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <limits>
-#include <numeric>
 
 #include <sqlite3.h>
 
@@ -88,13 +87,17 @@ class SqliteSession final : public SqlSession {
     const bool is_batch = query.batch_width > 0;
     RETURN_IF_ERROR(CheckSqliteArguments(query.arguments,
                                          is_batch ? query.batch_width : query.arguments.size()));
-    if (!NeedsAutocommit(query.text)) RETURN_IF_ERROR(Begin("BEGIN"));
+    if (is_batch || !NeedsAutocommit(query.text)) RETURN_IF_ERROR(Begin("BEGIN"));
     const RoundingWatch watch(connection_->get(), query.arguments);
     int64_t changed = 0;
     if (is_batch) {
-      ASSIGN_OR_RETURN(const std::vector<int64_t> each,
-                       connection_->ExecuteMany(query.text, query.arguments, query.batch_width));
-      changed = std::reduce(each.begin(), each.end());
+      const size_t width = query.batch_width;
+      for (size_t row = 0; row * width < query.arguments.size(); ++row) {
+        const StatusOr<int64_t> one =
+            connection_->Execute(query.text, query.arguments.subspan(row * width, width), nullptr);
+        RETURN_IF_ERROR(InBatchAt(row, one.status()));
+        changed += *one;
+      }
     } else {
       ASSIGN_OR_RETURN(changed, connection_->Execute(query.text, query.arguments, query.read_row));
     }

@@ -37,6 +37,14 @@ std::string WithoutSource(std::string_view message) {
   return Join(kept, "\n");
 }
 
+std::string WhoFound(const store::StoredProject& project, const ProjectProblem& problem) {
+  std::vector<std::string> servers;
+  for (const ProjectProblem& one : project.problems) {
+    if (one.message == problem.message && !one.server.empty()) servers.push_back(one.server);
+  }
+  return servers.empty() ? "" : "\nfound by " + ListInWords(servers, "and");
+}
+
 Time FirstUnrecorded(const store::StoredProject& project, const std::vector<Period>& periods) {
   Time first = absl::InfiniteFuture();
   for (const Period& period : periods) {
@@ -90,8 +98,9 @@ StatusOr<std::vector<Problem>> ListProjectProblems(const Session& session,
     for (const ProjectProblem& problem : project.problems) {
       if (!said.insert(problem.message).second) continue;
       add(problem.cause == ProjectProblem::Cause::kServing ? "error" : "rejected", problem.since,
-          session.actor.May(Role::kAdmin, project.name) ? problem.message
-                                                        : WithoutSource(problem.message));
+          (session.actor.May(Role::kAdmin, project.name) ? problem.message
+                                                         : WithoutSource(problem.message)) +
+              (replicas.size() > 1 ? WhoFound(project, problem) : ""));
     }
     if (project.corrected_at && now - *project.corrected_at < kClockNoticeTime) {
       add("clock-corrected", *project.corrected_at,
