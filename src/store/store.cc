@@ -83,6 +83,7 @@ Status Store::EndStalledWrites() {
   return OkStatus();
 }
 
+void Store::Tidy() { database_->Tidy(); }
 void Store::WakeServers() { database_->WakeServers(); }
 int Store::wake_fd() { return database_->wake_fd(); }
 bool Store::TakeWake() { return database_->TakeWake(); }

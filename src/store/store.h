@@ -97,6 +97,9 @@ class Store {
   /// For a transaction that will wait before its commit: does now what it can of that, and so
   /// holds all its locks.
   Status Flush();
+  /// Does the upkeep that would otherwise fall on some commit, and hold up what waits for that.
+  /// Whoever calls it once must go on calling it between their commits.
+  void Tidy();
   /// Frees the locks of whoever has stopped in the middle of a write.
   Status EndStalledWrites();
 

@@ -150,6 +150,7 @@ Status Server::Run() {
 void Server::Turn(Duration longest_wait) {
   if (store_.TakeWake()) engine_.Wake();
   const Time next = engine_.Step();
+  store_.Tidy();
   pruning_.Note(Signals::stops() == 0 && engine_.trouble().ok(), engine_.QuietUntil());
   options_.metrics->SetNoTickUntil(engine_.is_alone() ? engine_.QuietUntil() : Time());
   options_.metrics->Beat(Signals::stops() > 0     ? Metrics::State::kStopping

@@ -80,6 +80,10 @@ class SqlConnection {
   /// Writes out what the open transaction has changed, so that its commit has less to do.
   virtual Status Flush() { return Await(); }
 
+  /// SQLite only: moves its write-ahead log into the file, if that is due. From the first call on,
+  /// commits leave this to the next call, unless the log grows far beyond its usual size.
+  virtual void Tidy() {}
+
   /// Makes the statement that is running fail soon, and every later one: the connection is then
   /// broken. Any thread may call it, and it does not block.
   virtual void Interrupt() = 0;

@@ -18,6 +18,10 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using StatementHandle = std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_finalize)>;
 
+// The first is SQLite's own default.
+constexpr int kUsualLogPages = 1000;
+constexpr int kMostLogPages = 4000;
+
 struct SqliteStatement {
   StatementHandle handle{nullptr, sqlite3_finalize};
   // SQLite takes `$2` for a name, and numbers names as it meets them. This holds the argument for
@@ -127,6 +131,11 @@ class SqliteConnection final : public SqliteHandle {
     return code == SQLITE_OK ? OkStatus() : Status(CodeOfSqliteError(code), sqlite3_errstr(code));
   }
 
+  void Tidy() override {
+    sqlite3_wal_hook(db_, NoteCommit, this);
+    CheckpointPast(kUsualLogPages);
+  }
+
   void Interrupt() override { interrupted_ = true; }
   bool broken() const override { return interrupted_; }
   bool in_transaction() const override { return sqlite3_get_autocommit(db_) == 0; }
@@ -152,6 +161,20 @@ class SqliteConnection final : public SqliteHandle {
   static Status Interrupted() { return absl::CancelledError("the statement was interrupted"); }
 
   static int ShouldStop(void* self) { return static_cast<SqliteConnection*>(self)->interrupted_; }
+
+  static int NoteCommit(void* opaque, sqlite3* /*db*/, const char* /*name*/, int log_pages) {
+    auto& self = *static_cast<SqliteConnection*>(opaque);
+    self.log_pages_ = log_pages;
+    self.CheckpointPast(kMostLogPages);
+    return SQLITE_OK;
+  }
+
+  // One that fails or does not finish is tried again after the next commit.
+  void CheckpointPast(int pages) {
+    if (log_pages_ < pages) return;
+    log_pages_ = 0;
+    sqlite3_wal_checkpoint(db_, nullptr);
+  }
 
   static int KeepWaiting(void* opaque, int tries) {
     auto& self = *static_cast<SqliteConnection*>(opaque);
@@ -247,6 +270,7 @@ class SqliteConnection final : public SqliteHandle {
   StatementCache<SqliteStatement> cache_;
   std::vector<std::string> names_;
   std::vector<SqlValue> cells_;
+  int log_pages_ = 0;
   Duration busy_timeout_;
   Clock::time_point busy_since_;
   std::atomic<bool> interrupted_ = false;

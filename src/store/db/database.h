@@ -186,6 +186,7 @@ class Database {
   StatusOr<Later<int64_t>> AskForNewIds(std::string_view counter, size_t count);
 
   void WakeServers();
+  void Tidy() { connection_->Tidy(); }
 
   /// The connection, for what the backend does with it.
   StatusOr<io::SqlConnection*> Connection();

@@ -86,6 +86,18 @@ TEST_F(LogWritesTest, AnotherConnectionSeesEachCommitAndNothingElse) {
   }
 }
 
+TEST_F(LogWritesTest, OnceItIsTidiedACommitLeavesTheLogToThatUnlessItIsVeryLong) {
+  const auto megabytes_in_file = [&] { return std::filesystem::file_size(path_) / 1'000'000; };
+  joined_->Tidy();
+  AddRows(joined_, 6000);
+  EXPECT_EQ(megabytes_in_file(), 0);
+  joined_->Tidy();
+  EXPECT_EQ(megabytes_in_file(), 6);
+  AddRows(joined_, 20'000);
+  EXPECT_EQ(megabytes_in_file(), 26);
+  ExpectBothSee(26'000);
+}
+
 TEST_F(LogWritesTest, AFailureNamesTheFile) {
   const std::string missing = path_.string() + "-missing";
   EXPECT_EQ(OpenWithJoinedLogWrites(missing).status(),
