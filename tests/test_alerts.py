@@ -186,21 +186,61 @@ def test_a_channel_keeps_its_alerts_when_others_come_and_go(on_each_store, befor
     assert sent >= 2 and {request.target for request in hook.requests} == {"/pay"}
 
 
-def test_a_removed_flow_does_not_alert_to_the_channel_that_took_its_number(cronwright):
+@pytest.mark.parametrize("edits, heard", [
+    # Each edit gives the flows' addresses, and `service` that of the service.
+    ([{"pay": "b"}], []),
+    ([{"pay": "b", "hr": "x"}], []),
+    ([{"pay": "b x"}], []),
+    ([{"pay": "b"}, {"pay": "b", "hr": "x"}], []),
+    ([{"pay": "b", "hr": "x"}, {"pay": "b", "hr": "x", "ops": "y", "it": "z"}], []),
+    ([{"hr": "x", "pay": "b", "ops": "a"}], ["/a"]),
+    ([{"pay": "b", "service": "a"}], ["/a"]),
+    ([{"pay": "b", "hr": "x"}, {"pay": "b", "web": "y", "hr": "x"}], ["/y"]),
+])
+def test_a_removed_flow_alerts_only_to_its_own_channel(on_each_store, edits, heard):
+    cronwright = on_each_store
     with HttpServer() as hook:
-        def write(*names):
-            return cronwright.write(json.dumps({"flows": [
-                {"name": name, "run": "until test -e go; do sleep 0.05; done; false",
-                 "alert": {"webhook": f"{hook.url}/{name}"}} for name in names]}))
-        server = cronwright.serve(write("web", "pay"))
+        def deploy(addresses):
+            alerts = {name: [{"webhook": f"{hook.url}/{one}"} for one in some.split()]
+                      for name, some in addresses.items()}
+            cronwright("deploy", cronwright.write(json.dumps({
+                "service": {"alert": alerts.pop("service", False)},
+                "flows": [{"name": name, "alert": alert,
+                           "run": f"until test -e go; do sleep 0.05; done; false {name}"}
+                          for name, alert in alerts.items()]})))
+        deploy({"web": "a", "pay": "b"})
+        cronwright.serve()
         cronwright("trigger", "web")
         cronwright.await_runs("web", status="running")
-        write("pay")
-        wait_until(lambda: "reloaded" in server.errors())
+        for edit in edits:
+            deploy(edit)
+        cronwright("trigger", "pay")
+        cronwright.await_runs("pay", status="running")
         cronwright.write("", "go")
-        cronwright.await_runs(status="failed")
+        cronwright.await_runs(count=2, status="failed")
+        wait_until(lambda: not cronwright.runs("--status", "queued")
+                   and not cronwright.runs("--status", "running")
+                   and any(b"jobs/pay" in one.body for one in hook.requests))
+        wait_until(lambda: [one.target for one in hook.requests if b"jobs/web" in one.body] == heard)
+
+
+@pytest.mark.parametrize("after", [{"hr": "x"}, {"web": "x", "pay": "y"}])
+def test_a_backlog_goes_to_no_address_that_is_not_an_edit_of_its_own(cronwright, after):
+    with HttpServer(lambda request: answer(status=503 if request.target == "/a" else 200)) as hook:
+        def deploy(addresses):
+            return cronwright("deploy", cronwright.write(json.dumps({"flows": [
+                {"name": name, "run": f"false {name}", "alert": {"webhook": f"{hook.url}/{one}"}}
+                for name, one in addresses.items()]})))
+        deploy({"web": "a", "pay": "a"})
+        server = cronwright.serve()
         fail(cronwright, "pay")
-        assert [body["flow"] for body in bodies(hook, 1)] == ["jobs/pay"]
+        wait_until(lambda: problems(cronwright).get("undelivered"))
+        server.stop()
+        assert "drops 1 undelivered alert" in deploy(after).stderr
+        cronwright.serve()
+        fail(cronwright, next(iter(after)))
+        wait_until(lambda: hook.requests[-1].target == "/x")
+    assert not [one for one in hook.requests if one.target != "/a" and b"jobs/pay" in one.body]
 
 
 def test_a_flow_of_its_own_resumes_at_the_step_that_failed(cronwright):

@@ -250,9 +250,11 @@ def test_pipelining_head_and_expect(api, cronwright):
             assert (status, headers["Content-Length"]) == (200, "3")
             assert abs(parsedate_to_datetime(headers["Date"]).timestamp() - time.time()) < 600
         assert replies.read(3) == b"ok\n" and read_head()[0] == 100
-        connection.sendall(b"{}" + head(f"POST {TRIGGER}", "Transfer-Encoding: gzip"))
+        connection.sendall(b"{}\r\n" + head("HEAD /healthz")
+                           + head(f"POST {TRIGGER}", "Transfer-Encoding: gzip"))
         status, headers = read_head()
         assert status == 200 and json.loads(replies.read(int(headers["Content-Length"])))["id"]
+        assert read_head()[0] == 200
         status, headers = read_head()
         assert (status, headers["Connection"]) == (400, "close")
     assert len(cronwright.runs("mark")) == 1

@@ -290,6 +290,8 @@ def test_a_failure_says_whether_a_post_may_have_taken_effect(serve, call):
     server = serve(Last())
     assert "may have taken effect" in call(server.url, rest(method="POST")).failure
     assert "effect" not in call(server.url, rest()).failure
+    server = serve(answer(status=303, Location="/done"), Last())
+    assert "may have taken effect" in call(server.url, rest(method="POST")).failure
     assert "effect" not in call(f"http://{HOST}:{spare_port()}", rest(method="POST")).failure
 
 

@@ -58,6 +58,7 @@ def test_a_large_batch_goes_in_whole_or_not_at_all(run):
     run(sql(TABLE + "; CREATE INDEX names ON t (name)", exec=True)).body
     failure = run(sql(insert, batch=rows + ' + [[7, "again"], [-1, "new"]]')).failure
     assert "unique" in failure.lower() and "row 30001 of the batch" in failure
+    assert "of the batch" not in run(sql("INSERT INTO missing VALUES ($1)", batch="[[1]]")).failure
     assert run(count).body == [{"n": 0}]
     assert run(sql(insert, batch="[]"), sql(insert, batch=rows)).body == {"rowsAffected": 30000}
 
@@ -67,7 +68,7 @@ def test_a_large_batch_goes_in_whole_or_not_at_all(run):
     (sql("SELECT $1 || $2", '"a"'), "takes 2 arguments but was given 1"),
     (sql("SELECT 1 AS n, 2 AS n"), 'two columns are named "n"'),
     (sql("BEGIN", exec=True), "left a transaction open"),
-    (sql("SELECT $1", batch="[[1], [1, 2]]"), "equally long lists"),
+    (sql("SELECT $1", batch="[[1], [1, 2]]"), "row 2 of the batch: batch must give a list of"),
     (sql(ENDLESS.format("i")), "raise maxResultBytes"),
 ])
 def test_failures_name_their_cause(run, step, message):

@@ -173,6 +173,13 @@ Time Engine::QuietUntil() const {
   return CountRuns() > kBurstSize ? absl::InfinitePast() : NextDue();
 }
 
+bool Engine::KnowsAllTicks() const {
+  return membership_.is_alone() && trouble_.ok() &&
+         std::ranges::none_of(projects_by_number_, [](const ServedProject* project) {
+           return project->standing_by() || project->failing();
+         });
+}
+
 Time Engine::Step() {
   CollectReports();
   if (trouble_.ok() || HasPassed(kRetryInterval, troubled_at_, store_.Now())) NoteOutcome(Work());

@@ -80,8 +80,8 @@ class Engine {
   Time NextDue() const;
   /// Until when a chore may write without being in the way: long ago during a burst of runs.
   Time QuietUntil() const;
-  /// Whether it is the only server of its store.
-  bool is_alone() const { return membership_.is_alone(); }
+  /// Whether those two hold for the whole store: it is the only server, and leads all it serves.
+  bool KnowsAllTicks() const;
 
  private:
   ServedProject& ProjectNamed(const std::string& name);

@@ -148,7 +148,7 @@ class EditTest : public HoldsTest, public testing::WithParamInterface<Edit> {
     EXPECT_EQ(Starts(), "09:00");
     EXPECT_EQ(Alerts("flow") + " " + Alerts(), "p/f failed");
     EXPECT_EQ(Alerts("run"),
-              WriteRunId(world_.Records("f").back().id, session_.database.run_ids()));
+              WriteRunId(world_.Records("f").front().id, session_.database.run_ids()));
     EXPECT_EQ(Problems(), GetParam().problems);
     if (Problems().empty()) return;
     RunsTake({});
@@ -174,6 +174,23 @@ INSTANTIATE_TEST_SUITE_P(
                     Edit{"AReloadThatRenames", "\n  - {name: g, run: x}", true},
                     Edit{"OneThatRemovesTheSource", "\n  - {name: f, run: x}", true, "failing"}),
     [](const auto& info) { return info.param.name; });
+
+TEST_F(HoldsTest, AFlowThatIsBackAlertsItsNextFailureAnew) {
+  RunsTake({}, RunStatus::kFailed);
+  Serve("alert: pager", kPager);
+  Trigger();
+  Deploy("alert: pager, description: edited", kPager);
+  Trigger();
+  EXPECT_EQ(Alerts(), "failed");
+  world_.Deploy(std::string("flows:") + kPager);
+  world_.Run(absl::Minutes(1));
+  Deploy("alert: pager", kPager);
+  for (int i = 0; i < 2; ++i) {
+    Trigger();
+    Outage(absl::Seconds(1));
+  }
+  EXPECT_EQ(Alerts(), "failed, failed");
+}
 
 TEST_F(HoldsTest, AnUndeployEndsTheWait) {
   Serve("schedule: '*/20 * * * * *'");

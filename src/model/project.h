@@ -144,6 +144,8 @@ struct Project {
   /// What added schedules may draw on: the zone of those that name none, and calendars by name.
   std::string timezone = "UTC";
   Calendars calendars;
+  /// Those of `service`, even if no flow inherits them. May be null.
+  std::shared_ptr<const AlertChannels> alert_channels;
   /// Runs at once, by the group's name.
   std::map<std::string, int> concurrency_groups;
   /// The longest `stopGrace` of any block.

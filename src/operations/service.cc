@@ -30,7 +30,8 @@ struct PooledStore {
 class StoreService : public Service {
  public:
   // On PostgreSQL one group is checked and answered while another waits for the database. SQLite's
-  // connections would each throw away their pages at the other's commit.
+  // connections would each throw away their pages at the other's commit. The threads keep the
+  // server's priority, since they hold a lock that ticks need.
   explicit StoreService(Host host) : host_(std::move(host)) {
     commits_.Start(store::IsPostgresAddress(host_.store_address) ? 2 : 1);
   }

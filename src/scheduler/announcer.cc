@@ -83,6 +83,11 @@ void Announcer::Meet(FlowState& flow) {
   if (const auto found = channels_.find(flow.stored.name); found != channels_.end()) {
     found->second = &flow;
   }
+  // No recovery can come while a flow is away, so people close its incident by hand.
+  for (FlowProblem& problem : flow.stored.health.problems) {
+    if (problem.cause == Cause::kFailing && problem.latest < flow.stored.deployed_at)
+      problem.told.clear();
+  }
 }
 
 void Announcer::Raise(FlowState& flow, size_t index, News news) {

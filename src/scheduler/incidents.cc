@@ -132,15 +132,6 @@ void Incidents::Ended(FlowState& flow, const Record& record) {
   announcer_.Raise(flow, index, NewsOf(flow, record, *record.finished_at));
 }
 
-// The try that failed is no longer at hand, so the alert leads to the one that was to follow it.
-void Incidents::RetryCancelled(FlowState& flow, const Record& retry, Time now) {
-  Record failure = retry;
-  failure.status = RunStatus::kFailed;
-  failure.finished_at = now;
-  failure.reason = fmt::format("it is not tried again, as {}", retry.reason);
-  Ended(flow, failure);
-}
-
 void Incidents::Succeeded(FlowState& flow, const Record& record) {
   FlowHealth& health = flow.stored.health;
   const Time now = *record.finished_at;

@@ -26,8 +26,6 @@ class Incidents {
   void Stopped(FlowState& flow, const Record& record);
   /// A run has ended and will not be tried again.
   void Ended(FlowState& flow, const Record& record);
-  /// An edit has removed what `retry` was to run, so the try before it was the last.
-  void RetryCancelled(FlowState& flow, const Record& retry, Time now);
   /// A run was cut off by a server that is gone.
   void Orphaned(FlowState& flow, const Record& record);
   /// With `alerts` false it is only a problem, as when another flow's alert has the cause.

@@ -55,25 +55,6 @@ JobPtr Scheduler::MakeJob(Record record) {
   return job;
 }
 
-// A source that is gone will never mend its own failure.
-void Scheduler::ForgetLostSources(FlowState& flow) const {
-  for (FlowProblem& problem : flow.stored.health.problems) {
-    if (!source_positions_.contains(problem.source) && problem.source != kAddedIds)
-      problem.source = 0;
-  }
-}
-
-void Scheduler::CancelRemoved(const JobPtr& job, const char* reason, Time now) {
-  decisions_.Close(job, RunStatus::kCancelled, reason);
-  const Record& record = job->record;
-  // An undeploy leaves no channel, and the failure of a schedule ends with its removal.
-  if (record.try_number > 1 && record.kind != RunKind::kAlert && !record.is_added() &&
-      !project_->name.empty()) {
-    incidents_.RetryCancelled(*job->flow, record, now);
-    ForgetLostSources(*job->flow);
-  }
-}
-
 void Scheduler::Queue(const JobPtr& job, Time now) {
   Record& record = job->record;
   if (AwaitFollowed(job, now) || HoldBack(job, now)) return;
@@ -163,6 +144,7 @@ void Scheduler::FollowUp(const JobPtr& job, bool orphaned) {
     if (resumes) next.resumes = record.id;
     next_attempts_.emplace_back(MakeJob(std::move(next)),
                                 policy.retry.DelayAfter(record.try_number));
+    if (retry && !flow.definition) KeepFailedTry(record);
     if (retry) return;
   }
   orphaned ? incidents_.Orphaned(flow, record) : incidents_.Ended(flow, record);

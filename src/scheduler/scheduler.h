@@ -10,6 +10,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include <absl/container/btree_map.h>
@@ -45,6 +46,8 @@ struct Takeover {
   /// starts here.
   std::optional<RunId> last_copied_run;
   Placement placement;
+  /// At least the tries before those queued retries whose flow or source is gone.
+  std::vector<Record> failed_tries;
 };
 
 /// Decides what becomes of every tick of one project. It has no clock and does no I/O: time and
@@ -154,11 +157,19 @@ class Scheduler {
     JobPtr skipped;
   };
 
+  /// The entry, the instant, the chain and the attempt.
+  using TryKey = std::tuple<EntryId, Time, RunId, int>;
+
+  // In scheduler_removals.cc.
+  void RecallRemovedFlows();
+  void ForgetLostSources(FlowState& flow) const;
+  void KeepFailedTry(const Record& failed);
+  void CancelRemoved(const JobPtr& job, const char* reason, Time now);
+
   // In scheduler_takeover.cc.
   void AddTracks(std::vector<Period> periods, const std::vector<Claim>& claims);
   void AdoptOpenRecords(std::vector<Record> records, const Takeover& takeover);
   void CatchUpQueued(std::vector<JobPtr> jobs, Time now);
-  void RecallRemovedFlows();
   void ResumeWatching();
 
   // In scheduler_holds.cc.
@@ -201,8 +212,6 @@ class Scheduler {
 
   const Entry* EntryFor(const FlowState& flow, EntryId entry, SourceId source) const;
   JobPtr MakeJob(Record record);
-  void ForgetLostSources(FlowState& flow) const;
-  void CancelRemoved(const JobPtr& job, const char* reason, Time now);
   void Queue(const JobPtr& job, Time now);
   void FollowUp(const JobPtr& job, bool orphaned);
   void QueueNextAttempts(Time now);
@@ -261,6 +270,8 @@ class Scheduler {
   absl::flat_hash_map<FlowId, std::vector<Period>> inherited_periods_;
   /// Retries and reruns, each with its delay, until Advance brings the time.
   std::vector<std::pair<JobPtr, Duration>> next_attempts_;
+  /// As in Takeover, each under the TryKey of its retry.
+  std::map<TryKey, Record> failed_tries_;
   /// At most one for each flow. It may be early, since successes do not move it.
   std::multimap<Time, FlowState*> overdue_checks_;
 };

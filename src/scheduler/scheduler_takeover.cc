@@ -58,33 +58,12 @@ Scheduler::Scheduler(std::shared_ptr<const Project> project, ProjectState state,
     if (source.position == 0) flows_by_id_.at(source.flow_id)->first_source = source.id;
   }
   RecallRemovedFlows();
+  for (const Record& failed : takeover.failed_tries) KeepFailedTry(failed);
   SetPauses(std::move(state.pauses));
   AddTracks(std::move(state.periods), state.claims);
   NoteInheritedPeriods();
   AdoptOpenRecords(std::move(state.open), takeover);
   ResumeWatching();
-}
-
-void Scheduler::RecallRemovedFlows() {
-  for (FlowState& flow : flows_) {
-    const RareText last_policy = std::exchange(flow.stored.last_policy, {});
-    if (flow.definition) continue;
-    FlowPolicy policy = FlowPolicy::Decode(last_policy);
-    AlertChannels channels;
-    for (const AlertChannel& channel : policy.alerts()) {
-      const Flow* alert = project_->FindFlow(channel.flow);
-      if (!alert) continue;
-      channels.push_back(channel);
-      if (incidents_.announcer().Knows(channel.flow)) continue;
-      incidents_.announcer().AddChannel(*std::ranges::find(flows_, alert, &FlowState::definition));
-    }
-    policy.alert_channels = std::make_shared<const AlertChannels>(std::move(channels));
-    flow.last_policy = std::make_unique<const FlowPolicy>(std::move(policy));
-    // A name that is deployed again loses its heir, so this ends.
-    for (FlowId id = flow.stored.renamed_to; id != 0; id = flow.heir->stored.renamed_to) {
-      flow.heir = flows_by_id_.at(id);
-    }
-  }
 }
 
 void Scheduler::ResumeWatching() {

@@ -441,6 +441,16 @@ TEST_P(StoreTest, SlowStatementsInARowAreNotTakenForASilentServer) {
       ASSERT_OK(connection->SendAhead("SELECT pg_sleep(0.15)", {}, 0, nullptr));
     ASSERT_OK(connection->Await());
   }
+  // However quick a write has been, it may yet have to wait.
+  for (const double seconds : {0.0, 0.0, 0.15}) {
+    const std::array<io::SqlValue, 1> wait = {seconds};
+    for (int i = 0; i < 8; ++i) {
+      ASSERT_OK(connection->SendAhead(
+          "UPDATE cronwright.projects SET path = path || CAST(pg_sleep($1) AS TEXT)", wait, 0,
+          nullptr));
+    }
+    ASSERT_OK(connection->Await());
+  }
 }
 
 TEST_P(StoreTest, WritesThatWereNotYetSentAreRolledBackToo) {

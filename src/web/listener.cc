@@ -170,6 +170,7 @@ class Connection final : private Responder {
       // Assigning to a string would keep its room, which may be megabytes.
       std::exchange(response_, {});
       std::exchange(sending_, {});
+      SkipEmptyLine();
       co_await http::async_read_header(stream_, buffer_, parser_.emplace(), Into(error_));
       const Deferral defer = error_ ? Deferral() : shared_.handler->Defer(request());
       if (error_) {
@@ -234,6 +235,12 @@ class Connection final : private Responder {
     time_limit_.Set(kTransferTime);
     sending_ = std::move(text);
     return asio::async_write(stream_, asio::buffer(sending_), Into(error_));
+  }
+
+  // Some clients end a body with one; see RFC 9112, section 2.2.
+  void SkipEmptyLine() {
+    const std::string_view unread(static_cast<const char*>(buffer_.data().data()), buffer_.size());
+    if (unread.starts_with("\r\n")) buffer_.consume(2);
   }
 
   Response RefusalOfHeader() const {

@@ -204,11 +204,12 @@ class Sql : public Block {
     if (!batch.is_list()) return malformed();
     Arguments arguments;
     size_t width = 0;
-    for (const Value& row : batch.AsList()) {
+    for (size_t i = 0; i < batch.AsList().size(); ++i) {
+      const Value& row = batch.AsList()[i];
       if (!row.is_list() || row.AsList().empty() || (width != 0 && row.AsList().size() != width))
-        return malformed();
+        return io::InBatchAt(i, malformed());
       width = row.AsList().size();
-      RETURN_IF_ERROR(arguments.Add(row.AsList()));
+      RETURN_IF_ERROR(io::InBatchAt(i, arguments.Add(row.AsList())));
     }
     if (width == 0) return RowsAffected(0);
     ASSIGN_OR_RETURN(

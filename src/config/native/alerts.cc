@@ -49,17 +49,19 @@ bool IsOneAction(const Node& flow) {
 
 std::shared_ptr<const AlertChannels> AlertReader::Read(const Layers& settings, const Flow& flow) {
   const Layer& layer = settings.IsGiven("alert") ? settings.Of("alert") : definitions_.service;
-  if (&layer != &settings.own) {
-    const auto [known, is_new] = shared_.try_emplace(&layer);
-    if (is_new) known->second = ReadChannels(layer);
-    return known->second;
-  }
+  if (&layer != &settings.own) return ReadShared(layer);
   std::shared_ptr<const AlertChannels> channels = ReadChannels(layer);
   if (channels && std::ranges::count(*channels, flow.name, &AlertChannel::flow) > 0) {
     context_.report.Error(settings.At("alert.flow"), "a flow cannot be its own alert",
                           "name another flow");
   }
   return channels;
+}
+
+std::shared_ptr<const AlertChannels> AlertReader::ReadShared(const Layer& layer) {
+  const auto [known, is_new] = shared_.try_emplace(&layer);
+  if (is_new) known->second = ReadChannels(layer);
+  return known->second;
 }
 
 std::shared_ptr<const AlertChannels> AlertReader::ReadChannels(const Layer& layer) {
@@ -169,6 +171,7 @@ void AlertReader::AddHeartbeat(const Settings& url) {
 }
 
 void AlertReader::Finish(const std::vector<Node>& maps) {
+  context_.project.alert_channels = ReadShared(definitions_.service);
   if (const Settings& url = definitions_.service.settings["heartbeat"]) AddHeartbeat(url);
   std::deque<Flow>& flows = context_.project.flows;
   const std::vector<std::string> senders = AlertFlowsOf(context_.project);

@@ -27,6 +27,7 @@ class AlertReader {
   /// Marks in a template, each with the text that takes its place.
   using Blanks = std::vector<std::pair<std::string, std::string>>;
 
+  std::shared_ptr<const AlertChannels> ReadShared(const Layer& layer);
   std::shared_ptr<const AlertChannels> ReadChannels(const Layer& layer);
   const Flow* ReadChannel(const Settings& item, const Node& at);
   const Flow* ReadMail(const Settings& mail, const Node& at);

@@ -152,7 +152,7 @@ void Server::Turn(Duration longest_wait) {
   const Time next = engine_.Step();
   store_.Tidy();
   pruning_.Note(Signals::stops() == 0 && engine_.trouble().ok(), engine_.QuietUntil());
-  options_.metrics->SetNoTickUntil(engine_.is_alone() ? engine_.QuietUntil() : Time());
+  options_.metrics->SetNoTickUntil(engine_.KnowsAllTicks() ? engine_.QuietUntil() : Time());
   options_.metrics->Beat(Signals::stops() > 0     ? Metrics::State::kStopping
                          : engine_.trouble().ok() ? Metrics::State::kServing
                                                   : Metrics::State::kStoreFailing);

@@ -67,6 +67,7 @@ struct Client::State {
   Token token;
 
   Task<StatusOr<Response>> SendAndFollow(Request& request, Cancellation& cancellation) const {
+    const bool was_idempotent = request.is_idempotent();
     int redirects = 0;
     for (int64_t attempt = 1;;) {
       StatusOr<Response> response = co_await transport->Send(request, cancellation);
@@ -83,7 +84,10 @@ struct Client::State {
       } else if (status.ok()) {
         co_return response;
       }
-      if (!status.ok()) co_return Annotate(status, request.Describe());
+      if (status.ok()) continue;
+      // A redirect that makes a GET of it says that it has been dealt with.
+      if (!was_idempotent && request.is_idempotent()) status = WithDoubt(status);
+      co_return Annotate(status, request.Describe());
     }
   }
 

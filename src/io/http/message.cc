@@ -131,6 +131,10 @@ StatusOr<std::string> ReadMethod(std::string_view text) {
   return Invalid("\"{}\" is not a method such as GET or POST", Abbreviate(text, 100));
 }
 
+Status WithDoubt(const Status& failure) {
+  return {failure.code(), fmt::format("{}; the request may have taken effect", MessageOf(failure))};
+}
+
 Status AnswerTooLarge(size_t max_bytes) {
   return Failure(
       "the answer is larger than {} bytes; raise `maxResponseBytes` on an http-client connector",

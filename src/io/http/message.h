@@ -110,6 +110,9 @@ std::string DescribeAnswer(int status, std::string_view body);
 /// In capitals. Refuses what is not a method, and CONNECT.
 StatusOr<std::string> ReadMethod(std::string_view text);
 
+/// For a request that is not idempotent. Whoever reads this has to decide whether to repeat it.
+Status WithDoubt(const Status& failure);
+
 Status AnswerTooLarge(size_t max_bytes);
 
 }  // namespace cronwright::io::http

@@ -17,11 +17,6 @@ constexpr int64_t kChecksUntilSlow = 3;
 // A connection that has only just answered is not worth a system call to see that it is open.
 constexpr auto kIdleUntilProbe = 50ms;
 
-// Whoever reads the failure has to decide whether to send it again.
-Status WithDoubt(const Status& failure) {
-  return {failure.code(), fmt::format("{}; the request may have taken effect", MessageOf(failure))};
-}
-
 }  // namespace
 
 OriginPool::Turn::~Turn() {

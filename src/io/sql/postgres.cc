@@ -30,6 +30,8 @@ struct Prepared {
   std::string name;
   /// Of its arguments. Unset until the server has described it.
   std::optional<std::vector<Oid>> types;
+  /// Whether it may wait for a row that another has locked.
+  bool locks_rows = true;
   /// Whether its last round trip was.
   bool was_quick = false;
 };
@@ -41,6 +43,12 @@ struct Awaited {
   Prepared* runs = nullptr;
   std::shared_ptr<SqlReply> reply;
 };
+
+bool MayLockRows(std::string_view statement) {
+  const std::string_view verb = statement.substr(0, statement.find(' '));
+  return (verb != "SELECT" && verb != "BEGIN" && verb != "SET") ||
+         statement.find(" FOR ") != std::string_view::npos;
+}
 
 // A table has changed under a prepared statement, or the session has forgotten it. Either is found
 // before the statement starts, unless the error has a context and so came from within a function.
@@ -160,11 +168,11 @@ class PostgresConnection final : public SqlConnection {
   }
 
   // Each statement answers as it ends, or many slow ones would pass for one long silence. But each
-  // answer wakes both sides, so two may share one, and so may a few that have proved quick.
+  // answer wakes both sides, so two may share one, and so may a few reads that have proved quick.
   bool NeedsEarlyAnswer() const {
     if (awaited_.size() <= 1) return false;
     const Prepared* last = awaited_.back().runs;
-    return !last || !last->was_quick || awaited_.size() > kMaxQuickStatements;
+    return !last || last->locks_rows || !last->was_quick || awaited_.size() > kMaxQuickStatements;
   }
 
   // A statement's first run waits for its description only if its arguments' types matter.
@@ -188,6 +196,7 @@ class PostgresConnection final : public SqlConnection {
     }
     Prepared& prepared = cache_[std::string(text)];
     prepared.name = fmt::format("cronwright_{}_{}", name_prefix_, names_used_++);
+    prepared.locks_rows = MayLockRows(text);
     awaited_.push_back({.commands = 2, .describes = &prepared});
     PGconn* connection = link_.get();
     RETURN_IF_ERROR(link_.Sent(PQenterPipelineMode(connection)));

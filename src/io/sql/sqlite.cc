@@ -142,6 +142,10 @@ class SqliteConnection final : public SqliteHandle {
 
   sqlite3* get() const override { return db_; }
 
+  Status Check(std::string_view statement, size_t argument_count) override {
+    return Prepare(statement, argument_count).status();
+  }
+
   Status LastError() const override {
     if (interrupted_) return Interrupted();
     const int code = sqlite3_extended_errcode(db_);

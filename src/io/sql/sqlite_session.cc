@@ -92,6 +92,7 @@ class SqliteSession final : public SqlSession {
     int64_t changed = 0;
     if (is_batch) {
       const size_t width = query.batch_width;
+      RETURN_IF_ERROR(connection_->Check(query.text, width));
       for (size_t row = 0; row * width < query.arguments.size(); ++row) {
         const StatusOr<int64_t> one =
             connection_->Execute(query.text, query.arguments.subspan(row * width, width), nullptr);

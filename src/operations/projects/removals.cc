@@ -1,8 +1,10 @@
 #include "operations/projects/removals.h"
 
 #include <map>
+#include <set>
 
 #include "base/text.h"
+#include "store/projects/channel_names.h"
 #include "store/projects/flows.h"
 #include "store/runs/history.h"
 
@@ -23,11 +25,16 @@ StatusOr<std::vector<std::string>> DescribeRemovals(store::Store& database,
   for (const Pause& pause : pauses) {
     dropped[pause.flow_id].push_back(fmt::format("its pause ({})", pause.reason));
   }
+  std::set<FlowId> channels;
+  for (const store::RemovedFlow& one : removed) {
+    if (IsBuiltIn(one.name)) channels.insert(one.id);
+  }
   ASSIGN_OR_RETURN(const auto counts, store::CountOpenRuns(database));
   for (const store::OpenCount& open : counts) {
     if (open.status != RunStatus::kQueued) continue;
-    dropped[open.flow].push_back(open.count == 1
-                                     ? "1 queued run or retry"
+    dropped[open.flow].push_back(
+        channels.contains(open.flow) ? Count(open.count, "undelivered alert")
+        : open.count == 1            ? "1 queued run or retry"
                                      : fmt::format("{} queued runs or retries", open.count));
   }
   for (const auto& [id, name, new_name] : removed) {

@@ -8,6 +8,7 @@
 
 #include "base/digest.h"
 #include "schedule/calendar.h"
+#include "store/projects/channel_names.h"
 #include "store/projects/flow_settings.h"
 #include "store/projects/sources.h"
 #include "store/projects/tables.h"

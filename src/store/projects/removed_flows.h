@@ -19,9 +19,4 @@ struct RemovedFlow {
 std::vector<RemovedFlow> FindRemovedFlows(std::vector<const StoredFlow*> deployed,
                                           const Project& next);
 
-/// Shorthands for alerts are numbered in the order of the files. This gives each of `flows` the
-/// name that its address has in `next`, so that what waits for one address never goes to another's.
-/// Returns those that it has renamed, some perhaps twice.
-std::vector<StoredFlow*> RenumberChannels(std::vector<StoredFlow*> flows, const Project& next);
-
 }  // namespace cronwright::store

@@ -100,9 +100,8 @@ StatusOr<std::vector<AddedSchedule>> SelectSchedulesNamed(Store& store, FlowId f
                                                           std::span<const std::string> names,
                                                           Time ended_after) {
   constexpr char kStates[] =
-      "SELECT state FROM (SELECT 0 AS state UNION ALL SELECT 1 UNION ALL SELECT 2) k WHERE (SELECT "
-      "1 "
-      "FROM schedules WHERE flow_id = $2 AND state = k.state LIMIT 1) = 1";
+      "SELECT state FROM (SELECT 0 AS state UNION ALL SELECT 1 UNION ALL SELECT 2) k "
+      "WHERE (SELECT 1 FROM schedules WHERE flow_id = $2 AND state = k.state LIMIT 1) = 1";
   constexpr char kWanted[] =
       "s.flow_id = $2 AND s.state = k.state AND s.name = n.value AND "
       "(s.id + 0 = s.schedule_id OR s.until > $3)";
