@@ -86,9 +86,8 @@ TEST_F(LogWritesTest, AnotherConnectionSeesEachCommitAndNothingElse) {
   }
 }
 
-TEST_F(LogWritesTest, OnceItIsTidiedACommitLeavesTheLogToThatUnlessItIsVeryLong) {
+TEST_F(LogWritesTest, ACommitLeavesTheLogToTidyUnlessItIsVeryLong) {
   const auto megabytes_in_file = [&] { return std::filesystem::file_size(path_) / 1'000'000; };
-  joined_->Tidy();
   AddRows(joined_, 6000);
   EXPECT_EQ(megabytes_in_file(), 0);
   joined_->Tidy();
