@@ -8,7 +8,6 @@ import concurrent.futures
 import json
 import math
 import os
-import socket
 import sys
 import tempfile
 import time
@@ -17,8 +16,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from rig import (BINARY, Sink, cpu_seconds, cronwright, instant, milliseconds, peak_mb, postgres,
-                 ready_server, report, running, sleep_until)
+from rig import (Sink, api_server, cpu_seconds, cronwright, instant, milliseconds, peak_mb,
+                 postgres, ready_server, report, sleep_until)
 
 MILLION = int(os.environ.get("COUNT", 1_000_000))
 BURST = 10_000
@@ -40,17 +39,10 @@ flows:
     cronwright("user", "add", "app", "--role", "operator", "--store", store)
 
 
-def is_listening(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
-
-
 def add(store: str, numbers: range, settings: Callable[[int], dict[str, Any]]) -> float:
     """Through a server of its own, so that the one to be measured is fresh. Returns the seconds."""
     key = cronwright("key", "create", "app", "--store", store).strip()
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
 
     def post(first: int) -> None:
         items = [{"id": f"{number:07}", **settings(number)}
@@ -61,11 +53,8 @@ def add(store: str, numbers: range, settings: Callable[[int], dict[str, Any]]) -
                 {"Content-Type": "application/json", "Authorization": f"Bearer {key}"})) as reply:
             reply.read()
 
-    with running(BINARY, "serve", "--store", store, "--listen", f"127.0.0.1:{port}") as server, \
+    with api_server("--store", store) as (_, port), \
             concurrent.futures.ThreadPoolExecutor(3) as pool:
-        while not is_listening(port):
-            assert server.poll() is None
-            time.sleep(0.02)
         start = time.perf_counter()
         list(pool.map(post, range(0, len(numbers), PER_REQUEST)))
         return time.perf_counter() - start

@@ -7,14 +7,13 @@ import contextlib
 import http.client
 import itertools
 import math
-import socket
 import sqlite3
 import statistics
 import time
 from pathlib import Path
 
-from rig import (BINARY, BUILD, Sink, cpu_seconds, cronwright, peak_mb, postgres, ready_server,
-                 records, report, resident_mb, run_benchmarks, running, sleep_until)
+from rig import (BINARY, BUILD, Sink, cpu_seconds, cronwright, free_port, peak_mb, postgres,
+                 ready_server, records, report, resident_mb, run_benchmarks, running, sleep_until)
 
 ENGINES = ("cronwright", "robfig")
 ZONES = ["UTC", "Europe/Berlin", "America/New_York", "Asia/Kolkata", "Australia/Sydney"]
@@ -188,8 +187,7 @@ def punctual(folder: Path) -> None:
     cronwright("user", "add", "reader", "--role", "viewer", "--store", store)
     headers = {"Authorization": "Bearer " + cronwright("key", "create", "reader", "--store",
                                                        store).strip()}
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
 
     def call_api(_: int) -> None:
         with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:

@@ -5,7 +5,6 @@ TLS, each command also pays for starting OpenSSL and for a handshake.
 """
 import contextlib
 import os
-import socket
 import statistics
 import subprocess
 import sys
@@ -13,7 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from rig import BINARY, cronwright, report, running
+from rig import BINARY, cronwright, free_port, report, running
 from stores import hourly_flows
 
 COMMANDS = ["status", "runs", "logs f1", "why f1", "next --flow f1", "trigger f2", "pause f3",
@@ -31,8 +30,7 @@ def took_ms(command: str, variables: dict[str, str]) -> float:
 
 def compare(scheme: str, key: str) -> float:
     """Returns the most that a command takes longer."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        address = f"127.0.0.1:{probe.getsockname()[1]}"
+    address = f"127.0.0.1:{free_port()}"
     remote = {"CRONWRIGHT_SERVER": f"{scheme}://{address}", "CRONWRIGHT_TOKEN": key,
               "CRONWRIGHT_SERVER_CA": "cert.pem"}
     tls = ["--tls-cert", "cert.pem", "--tls-key", "key.pem"] if scheme == "https" else []

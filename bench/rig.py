@@ -74,6 +74,29 @@ def running(*command: str | Path | int) -> Iterator[subprocess.Popen[bytes]]:
             process.terminate()
 
 
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+def await_listening(process: subprocess.Popen[bytes], port: int) -> None:
+    while process.poll() is None:
+        with socket.socket() as probe:
+            if probe.connect_ex(("127.0.0.1", port)) == 0:
+                return
+        time.sleep(0.02)
+    raise RuntimeError(f"{process.args!r} has ended")
+
+
+@contextlib.contextmanager
+def api_server(*arguments: str | Path) -> Iterator[tuple[subprocess.Popen[bytes], int]]:
+    """`serve` once it listens, and its port."""
+    port = free_port()
+    with running(BINARY, "serve", *arguments, "--listen", f"127.0.0.1:{port}") as process:
+        await_listening(process, port)
+        yield process, port
+
+
 @contextlib.contextmanager
 def ready_server(*arguments: str | Path) -> Iterator[tuple[subprocess.Popen[bytes], float]]:
     """`serve` once it watches every flow's ticks, and the seconds that it took to get there."""

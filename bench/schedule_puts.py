@@ -4,8 +4,11 @@
 
 Single PUTs go over 64 connections and POSTs of 1,000 over four, each answered after its sync. The
 SQLite store is then filled to SCHEDULES, a million unless given, and PostgreSQL to a fifth of that.
-The floor is `put_loop`, which takes the same PUTs and does nothing but keep a row for each.
+The floor is `put_loop`, which takes the same PUTs and does nothing but keep a row for each. The
+peer is BullMQ, on a Redis that syncs before it answers. All take turns, each from empty, and the
+figures are the medians of the rounds.
 """
+import collections
 import json
 import socket
 import statistics
@@ -14,16 +17,21 @@ import sys
 import tempfile
 import time
 import urllib.request
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from rig import BINARY, BUILD, cpu_seconds, cronwright, instant, postgres, report, running
+from rig import (BUILD, api_server, await_listening, cpu_seconds, cronwright, free_port, instant,
+                 postgres, report, running)
 
 SCHEDULES = "/api/v1/flows/app/work/schedules"
 SINGLES = 40_000
+CONNECTIONS = 64
+ROUNDS = 7
 TOMORROW = time.time() + 86_400
 Item = Callable[[int], dict[str, Any]]
+# What was measured, and its figures.
+Results = Iterator[tuple[str, dict[str, float]]]
 
 
 def timer(number: int) -> dict[str, Any]:
@@ -53,7 +61,7 @@ class Api:
 
     def put(self, item: Item, count: int) -> dict[str, float]:
         calls = ((f"{SCHEDULES}/{item.__name__}-{n}", item(n)) for n in range(count))
-        return self.send("PUT", calls, 64, count)
+        return self.send("PUT", calls, CONNECTIONS, count)
 
     def post(self, item: Item, count: int) -> dict[str, float]:
         calls = ((SCHEDULES, {"items": [item(n) | {"id": f"bulk-{item.__name__}-{n}"}
@@ -74,60 +82,71 @@ class Api:
         return round(statistics.median(once() for _ in range(5)), 1)
 
 
-def is_listening(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
+def bullmq_timers_per_second(folder: Path) -> float:
+    port = free_port()
+    with running("redis-server", "--bind", "127.0.0.1", "--port", port, "--dir", folder,
+                 "--save", "", "--appendonly", "yes", "--appendfsync", "always") as redis:
+        await_listening(redis, port)
+        return SINGLES / float(subprocess.check_output(
+            ["node", BUILD / "bullmq/bullmq.mjs", str(port), str(CONNECTIONS), str(SINGLES)]))
 
 
-def measure_floor(item: Item, folder: Path) -> None:
-    file = folder / f"{item.__name__}.db"
-    file.touch()
-    with socket.create_server(("127.0.0.1", 0)) as listener, subprocess.Popen(
-            [BUILD / "put_loop", str(listener.fileno()), file, item.__name__],
-            pass_fds=[listener.fileno()]) as loop:
-        try:
-            figures = Api(listener.getsockname()[1], "none", loop).put(item, SINGLES)
-        finally:
-            loop.terminate()
-    report(f"PUT of a {item.__name__}", store="floor", **figures)
+def measure_floor(folder: Path) -> Results:
+    for item in (timer, schedule):
+        file = folder / f"{item.__name__}.db"
+        file.touch()
+        with socket.create_server(("127.0.0.1", 0)) as listener, subprocess.Popen(
+                [BUILD / "put_loop", str(listener.fileno()), file, item.__name__],
+                pass_fds=[listener.fileno()]) as loop:
+            try:
+                api = Api(listener.getsockname()[1], "none", loop)
+                yield f"PUT of a {item.__name__}", api.put(item, SINGLES)
+            finally:
+                loop.terminate()
 
 
-def measure(kind: str, store: str, folder: Path, total: int) -> None:
+def measure(store: str, folder: Path, total: int) -> Results:
     path = folder / "app.yaml"
     path.write_text("flows: [{name: work, run: 'true'}]")
     cronwright("deploy", path, "--store", store)
     cronwright("user", "add", "app", "--role", "operator", "--project", "app", "--store", store)
     key = cronwright("key", "create", "app", "--store", store).strip()
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    with running(BINARY, "serve", "--store", store, "--listen", f"127.0.0.1:{port}") as server:
-        while not is_listening(port):
-            assert server.poll() is None
-            time.sleep(0.05)
+    with api_server("--store", store) as (server, port):
         api = Api(port, key, server)
         api.milliseconds("/api/v1/status")
         singles = min(total // 5, SINGLES)
         for item in (timer, schedule):
-            report(f"PUT of a {item.__name__}", store=kind, **api.put(item, singles))
+            yield f"PUT of a {item.__name__}", api.put(item, singles)
         for item in (timer, schedule):
             count = max(1000, (total // 2 - singles) // 1000 * 1000)
-            report(f"POST of {item.__name__}s", store=kind, **api.post(item, count))
+            yield f"POST of {item.__name__}s", api.post(item, count)
         one = "source=schedule-7"
         reads = [SCHEDULES, f"{SCHEDULES}?limit=1000&after=schedule-3", f"{SCHEDULES}?failing=true",
                  f"{SCHEDULES}/schedule-7", "/api/v1/schedules", "/api/v1/status?flows=true",
                  "/api/v1/flows", f"/api/v1/runs?flow=work&{one}", f"/api/v1/why?flow=work&{one}"]
-        report("reads among added schedules", store=kind, schedules=total,
-               ms={read.removeprefix("/api/v1"): api.milliseconds(read) for read in reads})
+        yield (f"milliseconds of reads among {total} schedules",
+               {read.removeprefix("/api/v1"): api.milliseconds(read) for read in reads})
 
 
 def main() -> None:
     total = int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000
-    with tempfile.TemporaryDirectory() as folder:
-        for item in (timer, schedule):
-            measure_floor(item, Path(folder))
-        measure("sqlite", f"{folder}/state.db", Path(folder), total)
-        with postgres() as url:
-            measure("postgres", url, Path(folder), total // 5)
+    rounds: dict[tuple[str, str], list[dict[str, float]]] = collections.defaultdict(list)
+    for _ in range(ROUNDS):
+        with tempfile.TemporaryDirectory() as scratch, postgres() as url:
+            folder = Path(scratch)
+            peer = bullmq_timers_per_second(folder)
+            rounds["bullmq", "a delayed job"].append({"per_second": round(peer)})
+            for store, results in (("sqlite", measure(f"{folder}/state.db", folder, total)),
+                                   ("postgres", measure(url, folder, total // 5)),
+                                   ("floor", measure_floor(folder))):
+                for name, figures in results:
+                    if "per_second" in figures:
+                        figures["times_bullmq"] = round(figures["per_second"] / peer, 2)
+                    rounds[store, name].append(figures)
+    for (store, name), each in rounds.items():
+        medians = {key: statistics.median(one[key] for one in each) for key in each[0]}
+        rates = [one["per_second"] for one in each if "per_second" in one]
+        report(name, store=store, **medians, **({"rounds": rates} if rates else {}))
 
 
 if __name__ == "__main__":

@@ -6,7 +6,6 @@ import hmac
 import http.client
 import json
 import os
-import socket
 import subprocess
 import sys
 import tempfile
@@ -14,7 +13,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from rig import BINARY, cpu_seconds, peak_mb, percentile, postgres, records, report, running
+from rig import (BINARY, cpu_seconds, free_port, peak_mb, percentile, postgres, records, report,
+                 running)
 
 CONNECTIONS = 8
 SECRET = "benchmark"
@@ -42,8 +42,7 @@ def deliver(port: int, body: bytes, numbers: range) -> list[float]:
 def measure(path: Path, store: str, count: int, size: int) -> None:
     subprocess.run([BINARY, "secret", "set", "hook", "--project", "jobs", "--store", store],
                    input=SECRET.encode(), check=True, capture_output=True)
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     body = json.dumps({"text": "x" * size}).encode()
     with running(BINARY, "serve", path, "--store", store,
                  "--listen", f"127.0.0.1:{port}") as server:

@@ -221,7 +221,8 @@ def test_a_removed_flow_alerts_only_to_its_own_channel(on_each_store, edits, hea
         wait_until(lambda: not cronwright.runs("--status", "queued")
                    and not cronwright.runs("--status", "running")
                    and any(b"jobs/pay" in one.body for one in hook.requests))
-        wait_until(lambda: [one.target for one in hook.requests if b"jobs/web" in one.body] == heard)
+        wait_until(
+            lambda: [one.target for one in hook.requests if b"jobs/web" in one.body] == heard)
 
 
 @pytest.mark.parametrize("after", [{"hr": "x"}, {"web": "x", "pay": "y"}])

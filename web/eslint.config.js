@@ -13,4 +13,5 @@ export default typescript.config(
       "@typescript-eslint/restrict-template-expressions": ["error", { allowNumber: true }],
     },
   },
+  { files: ["**/*.mjs"], extends: [typescript.configs.disableTypeChecked] },
 );
