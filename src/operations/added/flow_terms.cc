@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <absl/strings/ascii.h>
+#include <re2/re2.h>
 
 #include "base/utf8.h"
 #include "operations/names.h"
@@ -51,9 +51,11 @@ StatusOr<Value> FlowTerms::CheckVars(const Value& vars) const {
 
 // An id stands in a path and on a command line as it is.
 Status FlowTerms::CheckId(std::string_view id) const {
-  const auto is_forbidden = [](char c) { return c == '/' || c == ' ' || absl::ascii_iscntrl(c); };
-  if (id.empty() || id.size() > kMaxScheduleIdBytes || !IsValidUtf8(id) ||
-      std::ranges::any_of(id, is_forbidden) || id == "." || id == ".." || id == "*") {
+  // A pasted blank or byte order mark would make a second schedule that looks like the first.
+  static const RE2 kAllowed(R"([^/\pZ\p{Cc}\x{200B}\x{FEFF}]+)");
+  if (id.size() > kMaxScheduleIdBytes || !IsValidUtf8(id) ||
+      !RE2::FullMatch(re2::StringPiece(id.data(), id.size()), kAllowed) || id == "." ||
+      id == ".." || id == "*") {
     return Invalid(
         "an id has 1 to {} bytes of UTF-8 with no blank, slash or control character, and is not "
         "\"*\", \".\" or \"..\"",
