@@ -7,6 +7,7 @@ import pytest
 
 from api_client import listen, new_key
 from program import instant, seconds, wait_until
+from servers import Postgres
 
 FLOWS = """
     service: {name: billing, timezone: Asia/Tokyo}
@@ -81,7 +82,7 @@ def test_mistakes_are_named_and_store_nothing(cronwright):
             ({"at": "soon"}, "not a time"), ({"at": FAR, "endAt": FAR}, "no endAt"),
             ({"at": instant(time.time() - 3600)}, "in the past")]:
         assert words in api("PUT", f"{REMIND}/a", body, status=400)
-    for name in ("a%20b", "a%2Fb", "x" * 201):
+    for name in ("a%20b", "a%2Fb", "a%09", "a%C2%A0", "%EF%BB%BFa", "a%E2%80%8B", "x" * 201):
         assert "an id has" in api("PUT", f"{REMIND}/{name}", daily, status=400)
     api("PUT", "/flows/billing/remnd/schedules/a", daily, status=404)
     api.get(f"{REMIND}/a", status=404)
@@ -159,6 +160,20 @@ def test_puts_that_share_a_commit_are_answered_each_for_itself(on_each_store):
     callers[1][0]("PUT", f"{REMIND}/late", {"at": FAR}, status=401)
     api.server.kill()
     assert {(one["id"], one["updatedBy"]) for one in listed(cronwright)} == answered
+
+
+def test_an_answered_put_outlasts_a_crash_of_postgres(cronwright):
+    # In a crash PostgreSQL loses the commits that nobody has waited for.
+    with Postgres("wal_writer_delay=10s") as database:
+        cronwright.store = cronwright.env["CRONWRIGHT_STORE"] = database.new_database()
+        api = listen(cronwright, cronwright.write(FLOWS))
+        names = [f"t{n}" for n in range(5)]
+        for name in names:
+            api("PUT", f"{REMIND}/{name}", {"at": FAR})
+        database.crash()
+        api.server.kill()
+        database.start()
+        assert ids(listed(cronwright)) == names
 
 
 def test_a_scoped_key_manages_those_of_its_flow_alone(on_each_store):

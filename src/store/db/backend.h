@@ -38,6 +38,8 @@ struct Dialect {
   const char* listed;
   /// A table of the items of the JSON list in $1, in a column named `value`.
   const char* json_items;
+  /// Commits without a sync and begins again. Null if a sync cannot be had apart from the locks.
+  const char* commit_unsynced = nullptr;
   bool has_arrays = false;
 };
 

@@ -266,6 +266,17 @@ Status Database::Enclose(const char* begin, const std::function<Status()>& body)
   return Await(*commit);
 }
 
+Status Database::WriteUnlockingEarly(const std::function<Status()>& body) {
+  if (in_transaction_ || !dialect().commit_unsynced) return Enclose(dialect().begin_write, body);
+  return Enclose(dialect().begin_write, [&]() -> Status {
+    RETURN_IF_ERROR(body());
+    for (const std::string_view statement : Split(dialect().commit_unsynced, ';'))
+      RETURN_IF_ERROR(Run(statement));
+    // A commit syncs all of the log before it, but only if it has written something itself.
+    return AskForNewIds("syncs", 1).status();
+  });
+}
+
 StatusOr<int64_t> Database::NewIds(std::string_view counter, size_t count) {
   ASSIGN_OR_RETURN(const Later<int64_t> first, AskForNewIds(counter, count));
   return first();

@@ -176,6 +176,10 @@ class Database {
   /// Runs `body` in a transaction that starts with `begin`, unless one is open already.
   Status Enclose(const char* begin, const std::function<Status()>& body);
 
+  /// A write that gives up its locks before its sync, and so may be seen before it is durable. It
+  /// is durable when this returns, and before any commit that follows from it.
+  Status WriteUnlockingEarly(const std::function<Status()>& body);
+
   Status RepeatingReads(const std::function<Status()>& body);
 
   /// Whether the open transaction began with Dialect::begin_write.

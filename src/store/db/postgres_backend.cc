@@ -31,6 +31,7 @@ constexpr Dialect kPostgresDialect = {
     .for_each_row = "LATERAL (SELECT r.id FROM {} OFFSET 0) AS r",
     .listed = "= ANY(ARRAY(SELECT json_array_elements_text(CAST($1 AS JSON))))",
     .json_items = "json_array_elements(CAST($1 AS JSON))",
+    .commit_unsynced = "SET LOCAL synchronous_commit = off; COMMIT AND CHAIN",
     .has_arrays = true,
 };
 

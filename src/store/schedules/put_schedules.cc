@@ -207,7 +207,7 @@ Status PutSchedules(Store& store, std::span<SchedulePut* const> puts) {
   for (const SchedulePut* put : puts) {
     if (projects.empty() || projects.back() != put->project) projects.push_back(put->project);
   }
-  return store.Transaction([&]() -> Status {
+  return store.db().WriteUnlockingEarly([&]() -> Status {
     RETURN_IF_ERROR(LockSchedules(store, projects));
     return Putter(store).Run(puts);
   });

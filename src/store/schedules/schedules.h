@@ -39,7 +39,7 @@ struct SchedulePut {
 };
 
 /// Carries out any number of puts, in their order, with a few statements for each flow. If this
-/// itself fails, none of them holds, and their items are not to be used again.
+/// itself fails, all of them hold or none, and their items are not to be used again.
 Status PutSchedules(Store& store, std::span<SchedulePut* const> puts);
 
 /// These three return the schedule as it now is, or nothing if none of that name is listed. A
