@@ -1,6 +1,7 @@
 """How often a server waits for PostgreSQL, which is what a distant database makes slow."""
 import contextlib
 import itertools
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -106,3 +107,21 @@ def test_a_put_checks_its_key_and_flow_in_one_round_trip_and_commits_in_two(tmp_
         put("taken", new=1)
         program("user", "remove", "app")
         put("refused", 401, new=1)
+
+
+def test_puts_to_many_flows_hold_their_lock_for_two_round_trips(tmp_path, postgres):
+    url = postgres.new_database()
+    program = Cronwright(tmp_path, url)
+    with contextlib.closing(TracingProxy(postgres.port, round_trip=0.01)) as proxy, \
+            contextlib.closing(program):
+        program("deploy", program.write("flows:\n" + "".join(
+            f"  - {{name: f{number}, run: ls}}\n" for number in range(10))))
+        api = listen(program, "--store", proxy.url(url))
+
+        def put(number):
+            api("PUT", f"/flows/jobs/f{number % 10}/schedules/{number}", {"schedule": "@yearly"})
+        with ThreadPoolExecutor(20) as pool:
+            list(pool.map(put, range(100)))
+        shared = [len(one) for trips in proxy.connections for one in transactions_of(trips)
+                  if sum("SELECT deployed, active" in text for trip in one for text in trip) > 2]
+        assert min(shared) == 2

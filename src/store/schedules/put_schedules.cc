@@ -46,10 +46,7 @@ StatusOr<Later<FlowStanding>> AskForStanding(Store& store, FlowId flow) {
 struct PutFlow {
   std::string project;
   FlowStanding standing;
-  // Each once.
-  std::vector<std::string> names;
-  std::vector<AddedSchedule> stored;
-  // For each of the names.
+  // For each name that is put.
   absl::flat_hash_map<std::string, Named> known;
   // In the order of their first changes.
   std::vector<const Named*> changed;
@@ -61,18 +58,19 @@ class Putter {
 
   Status Run(std::span<SchedulePut* const> puts) {
     size_t items = 0;
+    NamesByFlow names;
     for (const SchedulePut* put : puts) {
       PutFlow& flow = flows_[put->flow];
       flow.project = put->project;
       flow.known.reserve(flow.known.size() + put->items.size());
       for (const AddedSchedule& item : put->items) {
-        if (flow.known.try_emplace(item.name).second) flow.names.push_back(item.name);
+        if (flow.known.try_emplace(item.name).second) names[put->flow].push_back(item.name);
       }
       items += put->items.size();
     }
     ASSIGN_OR_RETURN(const Later<ScheduleWriter> asked, ScheduleWriter::AskFor(store_, items));
     for (const auto& [id, flow] : flows_) RETURN_IF_ERROR(seal_.AskAhead(flow.project));
-    RETURN_IF_ERROR(ReadKnown());
+    RETURN_IF_ERROR(ReadKnown(names));
     ASSIGN_OR_RETURN(ScheduleWriter writer, asked());
     writer_.emplace(std::move(writer));
     for (SchedulePut* put : puts) {
@@ -96,17 +94,20 @@ class Putter {
   }
 
  private:
-  Status ReadKnown() {
-    for (auto& [id, flow] : flows_) {
-      ASSIGN_OR_RETURN(const Later<FlowStanding> standing, AskForStanding(store_, id));
-      ASSIGN_OR_RETURN(flow.stored,
-                       SelectSchedulesNamed(store_, id, flow.names, store_.Now() - kTimerMemory));
-      for (const AddedSchedule& one : flow.stored) {
-        Named& named = flow.known.at(one.name);
-        if (one.is_timer() && one.last_run != 0) named.fired.push_back(&one);
-        if (one.row == one.id) named.latest = &one;
-      }
-      ASSIGN_OR_RETURN(flow.standing, standing());
+  // In one round trip for all flows, since ticks wait for the lock meanwhile.
+  Status ReadKnown(const NamesByFlow& names) {
+    std::map<FlowId, Later<FlowStanding>> standings;
+    for (const auto& [id, flow] : flows_) {
+      ASSIGN_OR_RETURN(standings[id], AskForStanding(store_, id));
+    }
+    ASSIGN_OR_RETURN(stored_, SelectSchedulesNamed(store_, names, store_.Now() - kTimerMemory));
+    for (const AddedSchedule& one : stored_) {
+      Named& named = flows_.at(one.flow_id).known.at(one.name);
+      if (one.is_timer() && one.last_run != 0) named.fired.push_back(&one);
+      if (one.row == one.id) named.latest = &one;
+    }
+    for (const auto& [id, standing] : standings) {
+      ASSIGN_OR_RETURN(flows_.at(id).standing, standing());
     }
     return OkStatus();
   }
@@ -198,6 +199,7 @@ class Putter {
   TimetableWriter timetables_;
   InputSealer seal_;
   std::map<FlowId, PutFlow> flows_;
+  std::vector<AddedSchedule> stored_;
 };
 
 }  // namespace

@@ -18,17 +18,17 @@ void ReadWindow(Row& row, AddedSchedule& item) {
   item.catch_up.window = is_infinite ? absl::InfiniteDuration() : absl::Microseconds(micros);
 }
 
-StatusOr<std::vector<AddedSchedule>> ReadSchedules(Store& store, std::string_view statement,
-                                                   Arguments arguments) {
-  std::vector<AddedSchedule> found;
-  RETURN_IF_ERROR(QueryByIndex(store, statement, arguments,
-                               [&](Row& row) { found.push_back(ScheduleTable()(row)); }));
+void AddScheduleRow(Row& row, std::vector<AddedSchedule>& found) {
+  found.push_back(ScheduleTable()(row));
+}
+
+StatusOr<std::vector<AddedSchedule>> WithTicks(Store& store, std::vector<AddedSchedule> schedules) {
   TimetableReader reader(store);
-  for (AddedSchedule& one : found) {
+  for (AddedSchedule& one : schedules) {
     if (one.is_timer()) continue;
     ASSIGN_OR_RETURN(one.ticks, reader.Read(one.timetable));
   }
-  return found;
+  return schedules;
 }
 
 }  // namespace
@@ -91,13 +91,15 @@ Status QueryByIndex(Store& store, std::string_view statement, Arguments argument
 
 StatusOr<std::vector<AddedSchedule>> SelectSchedules(Store& store, std::string_view rest,
                                                      Arguments arguments) {
-  return ReadSchedules(store, ScheduleTable().Select(rest), arguments);
+  std::vector<AddedSchedule> found;
+  RETURN_IF_ERROR(QueryByIndex(store, ScheduleTable().Select(rest), arguments,
+                               [&](Row& row) { AddScheduleRow(row, found); }));
+  return WithTicks(store, std::move(found));
 }
 
 // Given the names with IN, SQLite would first copy them to a temporary table, and PostgreSQL might
 // go through all the flow's rows. Each name takes a probe for each state that has rows.
-StatusOr<std::vector<AddedSchedule>> SelectSchedulesNamed(Store& store, FlowId flow,
-                                                          std::span<const std::string> names,
+StatusOr<std::vector<AddedSchedule>> SelectSchedulesNamed(Store& store, const NamesByFlow& wanted,
                                                           Time ended_after) {
   constexpr char kStates[] =
       "SELECT state FROM (SELECT 0 AS state UNION ALL SELECT 1 UNION ALL SELECT 2) k "
@@ -113,8 +115,22 @@ StatusOr<std::vector<AddedSchedule>> SelectSchedulesNamed(Store& store, FlowId f
       "json_array_elements_text(CAST($1 AS JSON)) n (value), "
       "LATERAL (SELECT {0} FROM schedules s WHERE {2} OFFSET 0) found",
       ScheduleTable().columns(), kStates, kWanted);
-  return ReadSchedules(store, IsSqlite(store) ? kOnSqlite : kOnPostgres,
-                       {ListOf(names), flow, ended_after});
+  std::vector<Later<std::vector<AddedSchedule>>> asked;
+  RETURN_IF_ERROR(ByIndex(store, [&]() -> Status {
+    for (const auto& [flow, names] : wanted) {
+      ASSIGN_OR_RETURN(asked.emplace_back(),
+                       store.db().Ask<std::vector<AddedSchedule>>(
+                           IsSqlite(store) ? kOnSqlite : kOnPostgres,
+                           {ListOf(names), flow, ended_after}, AddScheduleRow));
+    }
+    return store.db().Await();
+  }));
+  std::vector<AddedSchedule> found;
+  for (const auto& answer : asked) {
+    ASSIGN_OR_RETURN(std::vector<AddedSchedule> some, answer());
+    std::ranges::move(some, std::back_inserter(found));
+  }
+  return WithTicks(store, std::move(found));
 }
 
 Status LockSchedules(Store& store, std::vector<std::string> projects) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -24,10 +25,10 @@ Status QueryByIndex(Store& store, std::string_view statement, Arguments argument
 StatusOr<std::vector<AddedSchedule>> SelectSchedules(Store& store, std::string_view rest,
                                                      Arguments arguments);
 
+using NamesByFlow = std::map<FlowId, std::vector<std::string>>;
 /// The latest version of each name, and earlier ones that were removed or fired after
 /// `ended_after`. Call it in a transaction, with each name once.
-StatusOr<std::vector<AddedSchedule>> SelectSchedulesNamed(Store& store, FlowId flow,
-                                                          std::span<const std::string> names,
+StatusOr<std::vector<AddedSchedule>> SelectSchedulesNamed(Store& store, const NamesByFlow& wanted,
                                                           Time ended_after);
 
 /// Locks the projects against their leaders' commits and all other changes to their schedules. It
