@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <deque>
 #include <filesystem>
+#include <map>
 #include <random>
 #include <thread>
 
@@ -431,6 +432,50 @@ TEST_P(StoreTest, RowsComeBackAsTheyWereInsertedHoweverManyAndWhateverTheyHold) 
             .value(),
         testing::ElementsAreArray(written));
   }
+}
+
+TEST_P(StoreTest, ChangesByKeyHoldAndAreCountedAsIfMadeOneByOne) {
+  using Cells = std::tuple<int64_t, int64_t, std::string>;
+  Database& db = store_->db();
+  ASSERT_OK(db.Run("CREATE TABLE keyed (id BIGINT PRIMARY KEY, n BIGINT, t TEXT)"));
+  std::mt19937_64 random(2);
+  std::map<int64_t, Cells> expected;
+  Batch first;
+  for (int64_t id = 0; id < 20'000; ++id) {
+    expected[id] = {id, 0, ""};
+    first.Add({id, 0, ""});
+  }
+  ASSERT_OK(db.Insert("keyed (id, n, t)", first).status());
+  for (int round = 0; round < 30; ++round) {
+    const bool deletes = round % 5 == 4;
+    const std::array<std::string_view, 4> texts = {"", "NULL", "\"$1, {é}", round % 4 ? "" : "\\"};
+    Batch rows;
+    std::vector<int64_t> counts;
+    // In every third round some keys come twice.
+    int64_t id = 0;
+    for (size_t size = round < 3 ? 8000 : random() % 40; counts.size() < size;) {
+      id += static_cast<int64_t>(random() % 4) + (round % 3 == 0 ? 0 : 1);
+      const auto n = static_cast<int64_t>(random() % 3);
+      const std::string_view text = texts.at(random() % texts.size());
+      deletes ? rows.Add({id, n}) : rows.Add({id, n, text});
+      const bool holds = expected.contains(id) && std::get<1>(expected[id]) == n;
+      counts.push_back(holds ? 1 : 0);
+      if (holds) expected[id] = {id, (n + 1) % 3, std::string(text)};
+      if (holds && deletes) expected.erase(id);
+    }
+    const KeyedChange change = {
+        deletes ? "DELETE FROM keyed" : "UPDATE keyed SET n = (n + 1) % 3, t = $3", "id", "n = $2"};
+    ASSERT_OK(store_->Transaction([&] {
+      EXPECT_EQ(db.Post(change, rows).value()().value(), counts);
+      return OkStatus();
+    }));
+  }
+  std::map<int64_t, Cells> found;
+  ASSERT_OK(db.Query("SELECT id, n, t FROM keyed", {}, [&](Row& row) {
+    const Cells cells{row.Int(), row.Int(), row.Text()};
+    found[std::get<0>(cells)] = cells;
+  }));
+  EXPECT_TRUE(found == expected);
 }
 
 TEST_P(StoreTest, SlowStatementsInARowAreNotTakenForASilentServer) {

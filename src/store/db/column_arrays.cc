@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
 #include "base/text.h"
@@ -58,6 +59,26 @@ std::string SelectFromArrays(std::string_view target) {
                           Trim(column));
   }
   return select;
+}
+
+// The ANY bounds what the server reads, whichever way it joins.
+std::string ChangeFromArrays(const KeyedChange& change, std::span<const io::SqlValue> cells,
+                             size_t width) {
+  std::vector<const char*> types(width, "BIGINT");
+  for (size_t i = 0; i < cells.size(); ++i) {
+    if (std::holds_alternative<std::string_view>(cells[i])) types[i % width] = "TEXT";
+  }
+  std::vector<std::string> columns;
+  for (size_t i = 0; i < width; ++i)
+    columns.push_back(fmt::format("unnest(CAST(${0} AS {1}[])) AS a{0}", i + 1, types[i]));
+  const auto with_columns = [](std::string_view part) {
+    return absl::StrReplaceAll(ToAbsl(part), {{"$", "given.a"}});
+  };
+  return fmt::format(
+      "{0} {1} (SELECT {2}) given WHERE {3} = ANY(CAST($1 AS BIGINT[])) AND {3} = given.a1 AND "
+      "({4}) RETURNING {3}",
+      with_columns(change.action), change.action.starts_with("DELETE") ? "USING" : "FROM",
+      Join(columns, ", "), change.key, with_columns(change.condition));
 }
 
 std::vector<std::string> TakeArrays(std::span<const io::SqlValue>& cells, size_t width) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "io/sql/connection.h"
+#include "store/db/keyed_change.h"
 
 // Rows for PostgreSQL as one array for each column. One statement then serves any number of them,
 // and the server does not set up an expression for each cell.
@@ -17,7 +18,11 @@ bool FitInArrays(std::span<const io::SqlValue> cells);
 /// A query that gives the rows, with the types of `target`; see Database::Insert.
 std::string SelectFromArrays(std::string_view target);
 
-/// Takes rows off the front of `cells`, which must fit, and returns that query's arguments.
+/// A statement that makes the change for each row of `cells`, and returns the keys that it changed.
+std::string ChangeFromArrays(const KeyedChange& change, std::span<const io::SqlValue> cells,
+                             size_t width);
+
+/// Takes rows off the front of `cells`, which must fit, and returns the arguments for either.
 std::vector<std::string> TakeArrays(std::span<const io::SqlValue>& cells, size_t width);
 
 }  // namespace cronwright::store

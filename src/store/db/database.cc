@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include <absl/cleanup/cleanup.h>
+#include <absl/container/flat_hash_map.h>
 #include <absl/strings/str_replace.h>
 
 #include "base/invariant.h"
@@ -15,6 +16,8 @@ namespace cronwright::store {
 namespace {
 
 constexpr size_t kRowsPerInsert[] = {32, 8, 1};
+// Fewer are changed sooner one by one.
+constexpr size_t kRowsWorthAJoin = 8;
 
 std::string Repeated(const std::string& item, size_t times) {
   std::string text = item;
@@ -178,6 +181,41 @@ StatusOr<Later<std::vector<int64_t>>> Database::Post(std::string_view statement,
   return Later<Counts>([this, reply]() -> StatusOr<Counts> {
     RETURN_IF_ERROR(Await(*reply));
     return std::move(reply->changes);
+  });
+}
+
+StatusOr<Later<std::vector<int64_t>>> Database::Post(const KeyedChange& change,
+                                                     const Batch& batch) {
+  std::span rest(batch.values_);
+  absl::flat_hash_map<int64_t, size_t> places;
+  if (dialect().has_arrays && is_writing() && FitInArrays(rest)) {
+    for (size_t i = 0; i < rest.size(); i += batch.width_)
+      places.try_emplace(std::get<int64_t>(rest[i]), places.size());
+  }
+  // A join would change a row only once, even if its key comes twice.
+  if (places.size() < kRowsWorthAJoin || places.size() * batch.width_ != rest.size()) {
+    return Post(
+        fmt::format("{} WHERE {} = $1 AND ({})", change.action, change.key, change.condition),
+        batch);
+  }
+  const std::string statement = ChangeFromArrays(change, rest, batch.width_);
+  const auto counts = std::make_shared<std::vector<int64_t>>(places.size());
+  const auto reply = std::make_shared<io::SqlReply>();
+  reply->read_row = RowReader(
+      [counts, places = std::move(places)](Row& row) { counts->at(places.at(row.Int())) = 1; });
+  // A plan that was made for a small table might compare each row with each.
+  RETURN_IF_ERROR(Run("SET LOCAL enable_nestloop = off"));
+  while (!rest.empty()) {
+    const std::vector<std::string> arrays = TakeArrays(rest, batch.width_);
+    RETURN_IF_ERROR(
+        SendAhead(statement, std::vector<io::SqlValue>(arrays.begin(), arrays.end()), 0, reply));
+  }
+  // Its outcome is that of all before it.
+  const auto last = std::make_shared<io::SqlReply>();
+  RETURN_IF_ERROR(SendAhead("SET LOCAL enable_nestloop TO DEFAULT", {}, 0, last));
+  return Later<std::vector<int64_t>>([this, last, counts]() -> StatusOr<std::vector<int64_t>> {
+    RETURN_IF_ERROR(Await(*last));
+    return std::move(*counts);
   });
 }
 

@@ -15,6 +15,7 @@
 #include "base/time.h"
 #include "io/sql/connection.h"
 #include "store/db/backend.h"
+#include "store/db/keyed_change.h"
 #include "store/db/repeated_reads.h"
 
 namespace cronwright::store {
@@ -133,6 +134,8 @@ class Database {
   Status Await() { return connection_->Await(); }
   /// As Execute, for a caller that has more to send before it needs the numbers.
   StatusOr<Later<std::vector<int64_t>>> Post(std::string_view statement, const Batch& batch);
+  /// The same, but PostgreSQL changes many rows with each statement.
+  StatusOr<Later<std::vector<int64_t>>> Post(const KeyedChange& change, const Batch& batch);
 
   /// Adds rows, many with each statement, and tells how many it changed. Within a transaction it
   /// does not wait. `target` is a table with its columns, as in `outages (project, since, until)`.

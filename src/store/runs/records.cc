@@ -10,7 +10,7 @@ namespace {
 
 // The rows of one statement, and the positions of the records that they came from.
 struct Updates {
-  const char* statement;
+  KeyedChange change;
   Batch batch;
   std::vector<size_t> positions;
   Later<std::vector<int64_t>> changed;
@@ -112,14 +112,15 @@ Record ReadRecord(Row& row) {
 
 StatusOr<Later<std::vector<size_t>>> PostRecords(Store& store, std::span<Record* const> records) {
   Updates ended{
-      "UPDATE runs SET status = $2, finished_at = $3, reason = $4, initiator = $5, "
-      "waiting_for = '' WHERE id = $1 AND status = @running AND replica = $6"};
+      {"UPDATE runs SET status = $2, finished_at = $3, reason = $4, initiator = $5, "
+       "waiting_for = ''",
+       "id", "status = @running AND replica = $6"}};
   Updates dequeued{
-      "UPDATE runs SET kind = $2, status = $3, scheduled_at = $4, started_at = $5, replica = $6, "
-      "version = $7, reason = $8, makes_up_missed_tick = $9, source_id = $10, "
-      "survive = $11, stop_grace = $12, waiting_for = $13, following_state = $14, "
-      "offered_to = $15 "
-      "WHERE id = $1 AND status = @queued"};
+      {"UPDATE runs SET kind = $2, status = $3, scheduled_at = $4, started_at = $5, replica = $6, "
+       "version = $7, reason = $8, makes_up_missed_tick = $9, source_id = $10, "
+       "survive = $11, stop_grace = $12, waiting_for = $13, following_state = $14, "
+       "offered_to = $15",
+       "id", "status = @queued"}};
   Batch lengthened;
   std::vector<size_t> refused;
   for (size_t i = 0; i < records.size(); ++i) {
@@ -141,7 +142,7 @@ StatusOr<Later<std::vector<size_t>>> PostRecords(Store& store, std::span<Record*
   }
 
   for (Updates* updates : {&ended, &dequeued}) {
-    ASSIGN_OR_RETURN(updates->changed, store.db().Post(updates->statement, updates->batch));
+    ASSIGN_OR_RETURN(updates->changed, store.db().Post(updates->change, updates->batch));
   }
   // Pruning may have taken the stretch since it was last made longer.
   RETURN_IF_ERROR(store.db()

@@ -26,8 +26,9 @@ Status WriteScheduleEnds(Store& store, std::span<const ScheduleSubmission> submi
       "excluded.run_id, failures = failing_schedules.failures + 1, tick = CASE WHEN excluded.tick "
       "> failing_schedules.tick THEN excluded.tick ELSE failing_schedules.tick END",
       failures));
-  return store.db().Run("DELETE FROM failing_schedules WHERE schedule_id = $1 AND tick <= $2",
-                        successes);
+  return store.db()
+      .Post({"DELETE FROM failing_schedules", "schedule_id", "tick <= $2"}, successes)
+      .status();
 }
 
 void Withdraw(const ScheduleSubmission& submission, size_t position, Batch& withdrawn) {
@@ -72,18 +73,18 @@ Status WriteMarks(Store& store, std::span<const ScheduleSubmission> submissions,
       }
     }
   }
-  ASSIGN_OR_RETURN(
-      const std::vector<int64_t> moved_counts,
-      store.db().Execute("UPDATE schedules SET through = $3, due_at = $5, stretch = $6, last_run = "
-                         "COALESCE(NULLIF(CAST($4 AS BIGINT), 0), last_run) "
-                         "WHERE id = $1 AND revision = $2",
-                         moved));
-  ASSIGN_OR_RETURN(
-      const std::vector<int64_t> fired_counts,
-      store.db().Execute("UPDATE schedules SET through = $3, due_at = NULL, last_run = $4, "
-                         "until = $3, state = CASE WHEN state = 0 THEN 2 ELSE state END "
-                         "WHERE id = $1 AND revision = $2",
-                         fired));
+  constexpr KeyedChange kMove = {
+      "UPDATE schedules SET through = $3, due_at = $5, stretch = $6, "
+      "last_run = COALESCE(NULLIF(CAST($4 AS BIGINT), 0), last_run)",
+      "id", "revision = $2"};
+  constexpr KeyedChange kFire = {
+      "UPDATE schedules SET through = $3, due_at = NULL, last_run = $4, until = $3, "
+      "state = CASE WHEN state = 0 THEN 2 ELSE state END",
+      "id", "revision = $2"};
+  ASSIGN_OR_RETURN(const auto moving, store.db().Post(kMove, moved));
+  ASSIGN_OR_RETURN(const auto firing, store.db().Post(kFire, fired));
+  ASSIGN_OR_RETURN(const std::vector<int64_t> moved_counts, moving());
+  ASSIGN_OR_RETURN(const std::vector<int64_t> fired_counts, firing());
   auto next_moved = moved_counts.begin();
   auto next_fired = fired_counts.begin();
   for (const ScheduleSubmission& one : submissions) {
