@@ -5,6 +5,7 @@
 PostgreSQL gets a tenth as many. COUNT in the environment stands in for the million.
 """
 import concurrent.futures
+import contextlib
 import json
 import math
 import os
@@ -12,18 +13,28 @@ import sys
 import tempfile
 import time
 import urllib.request
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from rig import (Sink, api_server, cpu_seconds, cronwright, instant, milliseconds, peak_mb,
-                 postgres, ready_server, report, sleep_until)
+from engine import race
+from rig import (Sink, api_server, cpu_seconds, cronwright, instant, medians_of, milliseconds,
+                 peak_mb, postgres, ready_server, report, sleep_until)
 
 MILLION = int(os.environ.get("COUNT", 1_000_000))
-BURST = 10_000
+BURST, PERIOD, TICKS, ROUNDS = 10_000, 2, 5, 5
 PER_REQUEST = 1000
 IDLE_SECONDS = 10
 ZONES = ["UTC", "Europe/Berlin", "America/New_York", "Asia/Kolkata", "Australia/Sydney"]
+
+
+@contextlib.contextmanager
+def new_store(kind: str) -> Iterator[tuple[Path, str]]:
+    """A scratch folder, and the store's address."""
+    with tempfile.TemporaryDirectory() as scratch:
+        sqlite = contextlib.nullcontext(f"{scratch}/state.db")
+        with sqlite if kind == "SQLite" else postgres() as store:
+            yield Path(scratch), store
 
 
 def deploy(folder: Path, store: str, sink: Sink, workers: int) -> None:
@@ -109,25 +120,39 @@ def million(folder: Path, store: str, kind: str) -> None:
            ms={name: milliseconds(*read, "--store", store) for name, read in reads.items()})
 
 
-def burst(folder: Path, store: str, kind: str) -> None:
-    """To hold against `burst` in bench/engine.py, which has a flow for each."""
-    sink, period, ticks = Sink(), 2, 5
+def fire_together(folder: Path, store: str) -> dict[str, float]:
+    sink = Sink()
     deploy(folder, store, sink, workers=BURST)
     first = math.ceil(time.time() + 3)
-    last = first + (ticks - 1) * period
-    add(store, range(BURST), lambda _: {"schedule": f"{first % period}-59/{period} * * * * *",
+    last = first + (TICKS - 1) * PERIOD
+    add(store, range(BURST), lambda _: {"schedule": f"{first % PERIOD}-59/{PERIOD} * * * * *",
                                         "startAt": instant(first), "endAt": instant(last)})
     with ready_server("--store", store) as (server, _):
         assert time.time() < first, "adding them took too long"
-        sleep_until(last + period)
-        report("added schedules due at once", store=kind, schedules=BURST, workers=BURST,
-               peak_mb=peak_mb(server), **sink.close(BURST * ticks))
+        sleep_until(last + 3)
+        figures = {"peak_mb": peak_mb(server), **sink.close(BURST * TICKS)}
+    assert not any(figures[fault] for fault in ("early", "missing", "doubled")), figures
+    return figures
+
+
+def compare_bursts(kind: str) -> None:
+    """In turns with as many flows, each on a new store. The figures are the rounds' medians."""
+    rounds: dict[str, list[dict[str, float]]] = {"added schedules": [], "flows": []}
+    for _ in range(ROUNDS):
+        with new_store(kind) as (folder, store):
+            rounds["added schedules"].append(fire_together(folder, store))
+        with new_store(kind) as (folder, store):
+            url = store if kind == "PostgreSQL" else ""
+            rounds["flows"].append(race("flows", folder, "cronwright", BURST, PERIOD, TICKS, url))
+    for what, figures in rounds.items():
+        report(f"{BURST} {what} due at once", store=kind, **medians_of(figures))
 
 
 if __name__ == "__main__":
-    for benchmark in (burst, million):
-        if benchmark.__name__ in (sys.argv[1:] or [benchmark.__name__]):
-            with tempfile.TemporaryDirectory() as scratch:
-                benchmark(Path(scratch), f"{scratch}/state.db", "SQLite")
-                with postgres() as url:
-                    benchmark(Path(scratch), url, "PostgreSQL")
+    names = sys.argv[1:] or ["burst", "million"]
+    for each_kind in ("SQLite", "PostgreSQL"):
+        if "burst" in names:
+            compare_bursts(each_kind)
+        if "million" in names:
+            with new_store(each_kind) as place:
+                million(*place, each_kind)

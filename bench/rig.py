@@ -44,6 +44,10 @@ def percentile(values: list[float], share: float) -> float:
     return round(sorted(values)[int(len(values) * share)], 2) if values else float("inf")
 
 
+def medians_of(rounds: list[dict[str, float]]) -> dict[str, float]:
+    return {key: statistics.median(one[key] for one in rounds) for key in rounds[0]}
+
+
 def cronwright(*arguments: str | Path) -> str:
     return subprocess.run([BINARY, *arguments], check=True, capture_output=True, text=True).stdout
 

@@ -22,7 +22,7 @@ from pathlib import Path
 from typing import Any
 
 from rig import (BUILD, api_server, await_listening, cpu_seconds, cronwright, free_port, instant,
-                 postgres, report, running)
+                 medians_of, postgres, report, running)
 
 SCHEDULES = "/api/v1/flows/app/work/schedules"
 SINGLES = 40_000
@@ -144,9 +144,8 @@ def main() -> None:
                         figures["times_bullmq"] = round(figures["per_second"] / peer, 2)
                     rounds[store, name].append(figures)
     for (store, name), each in rounds.items():
-        medians = {key: statistics.median(one[key] for one in each) for key in each[0]}
         rates = [one["per_second"] for one in each if "per_second" in one]
-        report(name, store=store, **medians, **({"rounds": rates} if rates else {}))
+        report(name, store=store, **medians_of(each), **({"rounds": rates} if rates else {}))
 
 
 if __name__ == "__main__":

@@ -92,9 +92,9 @@ void Engine::Checkpoint() {
 
 size_t Engine::FirstBatch() const { return store_.is_far() ? kFarBatch : first_batch_; }
 
-size_t Engine::CountComingBurst() {
+Engine::Burst Engine::CountComingBurst() {
   const Time due = NextDue();
-  if (CountRuns() > 0 || !trouble_.ok() || due <= store_.Now()) return 0;
+  if (CountRuns() > 0 || !trouble_.ok() || due <= store_.Now()) return {};
   // It only sizes a batch, so it may be stale, and a failure is for the next step to find.
   if (std::exchange(added_counted_for_, due) != due) {
     added_to_come_ =
@@ -104,7 +104,10 @@ size_t Engine::CountComingBurst() {
   for (ServedProject* project : projects_by_number_) {
     if (const auto* scheduler = project->scheduler()) ticks += scheduler->CountTicksAt(due);
   }
-  return ticks > FirstBatch() ? std::min(ticks, BackPressure::kMostWaiting) : 0;
+  if (ticks <= FirstBatch()) return {};
+  // An added schedule's row must also be read and moved, which takes as long again.
+  return {std::min(ticks, BackPressure::kMostWaiting),
+          1 + static_cast<double>(added_to_come_) / static_cast<double>(ticks)};
 }
 
 void Engine::ClaimAhead(size_t most) {

@@ -60,9 +60,14 @@ class Engine {
   /// instant, and only then commits them and starts their runs. The rest is for the next Step.
   /// It writes a first batch, or with time for more as many as `most`.
   void ClaimAhead(size_t most = 0);
-  /// How many ticks are due at NextDue, if they are more than a first batch and no run is under
-  /// way, whose reports would have to wait for their claims. Otherwise zero.
-  size_t CountComingBurst();
+  struct Burst {
+    size_t ticks = 0;
+    /// The mean work of a claim, where that of a deployed flow's tick is one.
+    double weight = 1;
+  };
+  /// The ticks that are due at NextDue, if they are more than a first batch and no run is under
+  /// way, whose reports would have to wait for their claims. Otherwise none.
+  Burst CountComingBurst();
 
   /// Starts no more runs, and lets another replica take over.
   void BeginStopping();

@@ -31,7 +31,7 @@ constexpr Duration kWarmUp = absl::Microseconds(1800);
 constexpr int kRoundTripsAhead = 5;
 
 // Other writers wait while the claims of a burst do.
-constexpr Duration kLongestLead = absl::Milliseconds(200);
+constexpr Duration kLongestLead = absl::Milliseconds(300);
 constexpr double kClaimTimeMargin = 1.25;
 
 // A reload waits for a gap between ticks, but not for long.
@@ -177,8 +177,9 @@ void Server::Turn(Duration longest_wait) {
 void Server::WaitUntil(Time time) {
   const bool is_tick = time == engine_.NextDue();
   if (is_tick && store_.is_far()) return WaitToClaim(time, kRoundTripsAhead * store_.round_trip());
-  if (const size_t burst = is_tick ? engine_.CountComingBurst() : 0) {
-    return WaitToClaim(time, std::min(time_per_claim_ * burst + kWarmUp, kLongestLead), burst);
+  if (const auto burst = is_tick ? engine_.CountComingBurst() : Engine::Burst(); burst.ticks > 0) {
+    const Duration lead = time_per_claim_ * burst.weight * burst.ticks + kWarmUp;
+    return WaitToClaim(time, std::min(lead, kLongestLead), burst);
   }
   const bool warms_up = is_tick && time - store_.Now() > kLongSleep;
   const Time wake_at = warms_up ? time - kWarmUp : time;
@@ -197,16 +198,18 @@ void Server::WaitUntil(Time time) {
 
 // Claims are written `lead` ahead, so that only their commit comes after the instant. That saves
 // round trips to a far store, and for a burst a quarter or more of the processor time.
-void Server::WaitToClaim(Time time, Duration lead, size_t burst) {
+void Server::WaitToClaim(Time time, Duration lead, Engine::Burst burst) {
   waker_.Wait(time - lead - store_.Now(), {store_.wake_fd()});
   if (store_.TakeWake()) return engine_.Wake();
   const Time began = store_.Now();
   if (!Span{JustBefore(time - lead), time}.Contains(began)) return;
-  const size_t most = std::min<size_t>(burst, (time - began) / time_per_claim_);
+  const size_t most =
+      std::min<size_t>(burst.ticks, (time - began) / (time_per_claim_ * burst.weight));
   engine_.ClaimAhead(most);
-  if (most > burst / 8 && claims_written_at_ > began) {
-    time_per_claim_ = std::clamp((claims_written_at_ - began) / most * kClaimTimeMargin,
-                                 absl::Microseconds(1), absl::Microseconds(100));
+  if (most > burst.ticks / 8 && claims_written_at_ > began) {
+    time_per_claim_ =
+        std::clamp((claims_written_at_ - began) / most / burst.weight * kClaimTimeMargin,
+                   absl::Microseconds(1), absl::Microseconds(100));
   }
   // For the projects that were left out, as they have runs under way.
   if (engine_.NextDue() == time) waker_.Wait(time - store_.Now(), {store_.wake_fd()});

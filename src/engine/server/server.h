@@ -78,7 +78,7 @@ class Server {
   StatusOr<ProjectPtr> Install(ProjectFiles files);
   void Turn(Duration longest_wait);
   void WaitUntil(Time time);
-  void WaitToClaim(Time time, Duration lead, size_t burst = 0);
+  void WaitToClaim(Time time, Duration lead, Engine::Burst burst = {});
   void AwaitAwake(Time time);
   void WatchZones();
   bool Reload();

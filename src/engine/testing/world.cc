@@ -132,7 +132,7 @@ void Process::Step() {
   next_step_ = absl::InfiniteDuration();
   if (std::exchange(woken, false)) engine_->Wake();
   if (std::exchange(is_ahead_, false) && engine_->NextDue() == world_.now() + kLastMoment) {
-    engine_->ClaimAhead(world_.has_time_for_bursts ? engine_->CountComingBurst() : 0);
+    engine_->ClaimAhead(world_.has_time_for_bursts ? engine_->CountComingBurst().ticks : 0);
   }
   Duration wait = engine_->Step() - world_.now();
   // A server is not always awake in time, so ticks are claimed in both ways.
