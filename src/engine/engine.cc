@@ -110,6 +110,12 @@ Engine::Burst Engine::CountComingBurst() {
           1 + static_cast<double>(added_to_come_) / static_cast<double>(ticks)};
 }
 
+bool Engine::IsStartingBurst() {
+  size_t waiting = 0;
+  for (const auto& [owner, count] : executor_.CountWaiting()) waiting += count;
+  return waiting > FirstBatch();
+}
+
 void Engine::ClaimAhead(size_t most) {
   most = std::max(most, FirstBatch());
   const Time due = NextDue();

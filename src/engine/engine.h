@@ -68,6 +68,8 @@ class Engine {
   /// The ticks that are due at NextDue, if they are more than a first batch and no run is under
   /// way, whose reports would have to wait for their claims. Otherwise none.
   Burst CountComingBurst();
+  /// Whether more than a first batch of runs have yet to begin, so that chores would delay them.
+  bool IsStartingBurst();
 
   /// Starts no more runs, and lets another replica take over.
   void BeginStopping();

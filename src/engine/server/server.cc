@@ -150,7 +150,7 @@ Status Server::Run() {
 void Server::Turn(Duration longest_wait) {
   if (store_.TakeWake()) engine_.Wake();
   const Time next = engine_.Step();
-  store_.Tidy();
+  if (!engine_.IsStartingBurst()) store_.Tidy();
   pruning_.Note(Signals::stops() == 0 && engine_.trouble().ok(), engine_.QuietUntil());
   options_.metrics->SetNoTickUntil(engine_.KnowsAllTicks() ? engine_.QuietUntil() : Time());
   options_.metrics->Beat(Signals::stops() > 0     ? Metrics::State::kStopping

@@ -128,7 +128,11 @@ class SqliteConnection final : public SqliteHandle {
   }
 
   Status Flush() override {
-    const int code = sqlite3_db_cacheflush(db_);
+    // With fewer, a second sync would cost more than it takes off the commit's.
+    constexpr int kPagesWorthASync = 100;
+    TakePagesWritten();
+    int code = sqlite3_db_cacheflush(db_);
+    if (code == SQLITE_OK && TakePagesWritten() >= kPagesWorthASync) code = SyncLog();
     return code == SQLITE_OK ? OkStatus() : Status(CodeOfSqliteError(code), sqlite3_errstr(code));
   }
 
@@ -169,6 +173,21 @@ class SqliteConnection final : public SqliteHandle {
     self.log_pages_ = log_pages;
     self.CheckpointPast(kMostLogPages);
     return SQLITE_OK;
+  }
+
+  int TakePagesWritten() {
+    int pages = 0;
+    int unused = 0;
+    sqlite3_db_status(db_, SQLITE_DBSTATUS_CACHE_WRITE, &pages, &unused, /*resetFlg=*/1);
+    return pages;
+  }
+
+  int SyncLog() {
+    sqlite3_file* log = nullptr;
+    const int code =
+        sqlite3_file_control(db_, "main", SQLITE_FCNTL_JOURNAL_POINTER, static_cast<void*>(&log));
+    return code == SQLITE_OK && log->pMethods ? log->pMethods->xSync(log, SQLITE_SYNC_NORMAL)
+                                              : code;
   }
 
   // One that fails or does not finish is tried again after the next commit.

@@ -86,6 +86,19 @@ TEST_F(LogWritesTest, AnotherConnectionSeesEachCommitAndNothingElse) {
   }
 }
 
+TEST_F(LogWritesTest, PagesThatALargeFlushHasSyncedCountOnlyOnceCommitted) {
+  Run(joined_, "PRAGMA cache_size = 2000");
+  for (const std::string end : {"ROLLBACK", "COMMIT"}) {
+    Run(joined_, "BEGIN");
+    AddRows(joined_, 1000);
+    ASSERT_EQ(joined_->Flush(), OkStatus());
+    EXPECT_GT(std::filesystem::file_size(path_.string() + "-wal"), 1'000'000);
+    EXPECT_EQ(TextOf(plain_, "SELECT CAST(COUNT(*) AS TEXT) FROM t"), "0");
+    Run(joined_, end);
+  }
+  ExpectBothSee(1000);
+}
+
 TEST_F(LogWritesTest, ACommitLeavesTheLogToTidyUnlessItIsVeryLong) {
   const auto megabytes_in_file = [&] { return std::filesystem::file_size(path_) / 1'000'000; };
   AddRows(joined_, 6000);
