@@ -242,7 +242,7 @@ constexpr char kOpenRecords[] = "r.flow_id AND r.status IN (0, 1)";
 constexpr char kBusyUntil[] = "THEN finished_at ELSE started_at END";
 
 constexpr AddedSabotage kAddedSabotages[] = {
-    {"AMarkThatIgnoresItsRevision", "AND revision = $2", "AND $2 = $2", "has no record"},
+    {"AMarkThatIgnoresItsRevision", "AND (revision = $2)", "AND ($2 = $2)", "has no record"},
     {"AMarkThatRunsAhead", "SET through = $3, due_at = $5",
      "SET through = $3 + 1500000, due_at = $5", "has no record"},
     {"AFiredTimerThatIsForgotten", " UNION ALL SELECT 2) k", ") k", "a second start"},
@@ -261,9 +261,9 @@ constexpr AddedSabotage kAddedSabotages[] = {
      "accounted_through = accounted_through + 0 * $3 WHERE name", "missed for having waited", 5},
     {"ASecondTickThatWaits", kBusyUntil, "THEN NULL END", "both waited", 5},
     {"ATickThatIsSkippedForNothing", kBusyUntil, "THEN finished_at + 3000000 END", "without cause"},
-    {"ASuccessThatHidesAnothersFailure", "schedule_id = $1 AND tick <= $2",
-     "$1 = $1 AND tick <= $2", "is hidden"},
-    {"AFailureThatIsNeverMended", "schedule_id = $1 AND tick <= $2", "$1 = 0 AND tick <= $2",
+    {"ASuccessThatHidesAnothersFailure", "schedule_id = $1 AND (tick <= $2)",
+     "$1 = $1 AND (tick <= $2)", "is hidden"},
+    {"AFailureThatIsNeverMended", "schedule_id = $1 AND (tick <= $2)", "$1 = 0 AND (tick <= $2)",
      "did not mend"},
     {"PruningOfALatestRecord", "(SELECT state FROM schedules WHERE id = r.entry_id) = 0", "1 = 0",
      "lost its latest record"},

@@ -10,6 +10,7 @@ struct KeyedChange {
   std::string_view action;
   /// The table's primary key, an integer that must equal $1.
   std::string_view key;
+  /// No index may fit it, or PostgreSQL might take that one: write `status + 0`.
   std::string_view condition;
 };
 

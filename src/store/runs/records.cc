@@ -114,13 +114,13 @@ StatusOr<Later<std::vector<size_t>>> PostRecords(Store& store, std::span<Record*
   Updates ended{
       {"UPDATE runs SET status = $2, finished_at = $3, reason = $4, initiator = $5, "
        "waiting_for = ''",
-       "id", "status = @running AND replica = $6"}};
+       "id", "status + 0 = @running AND replica = $6"}};
   Updates dequeued{
       {"UPDATE runs SET kind = $2, status = $3, scheduled_at = $4, started_at = $5, replica = $6, "
        "version = $7, reason = $8, makes_up_missed_tick = $9, source_id = $10, "
        "survive = $11, stop_grace = $12, waiting_for = $13, following_state = $14, "
        "offered_to = $15",
-       "id", "status = @queued"}};
+       "id", "status + 0 = @queued"}};
   Batch lengthened;
   std::vector<size_t> refused;
   for (size_t i = 0; i < records.size(); ++i) {
