@@ -15,7 +15,10 @@ def probes(count, schedule="* * * * * *", settings="", more=""):
 
 def firings(cronwright):
     """How often each (flow, tick) really ran."""
-    return collections.Counter(tuple(line.split()[-2:]) for line in cronwright.lines("ledger"))
+    # A reader may see half of a write that is under way.
+    path = cronwright.folder / "ledger"
+    *whole, _ = (path.read_text() if path.exists() else "").split("\n")
+    return collections.Counter(tuple(line.split()[-2:]) for line in whole)
 
 
 def ticks_of(record, period=1):
