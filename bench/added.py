@@ -130,7 +130,7 @@ def fire_together(folder: Path, store: str) -> dict[str, float]:
     with ready_server("--store", store) as (server, _):
         assert time.time() < first, "adding them took too long"
         sleep_until(last + 3)
-        figures = {"peak_mb": peak_mb(server), **sink.close(BURST * TICKS)}
+        figures: dict[str, float] = {"peak_mb": peak_mb(server), **sink.close(BURST * TICKS)}
     assert not any(figures[fault] for fault in ("early", "missing", "doubled")), figures
     return figures
 

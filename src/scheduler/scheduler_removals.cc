@@ -51,7 +51,7 @@ void Scheduler::CancelRemoved(const JobPtr& job, const char* reason, Time now) {
   auto kept =
       failed_tries_.extract({retry.entry_id, retry.scheduled_at, retry.chain(), retry.attempt});
   // That try may have been pruned.
-  Record failed = kept ? std::move(kept.mapped()) : retry;
+  Record failed = kept ? kept.mapped() : retry;
   if (!kept) failed.status = RunStatus::kFailed;
   failed.finished_at = now;
   failed.reason =

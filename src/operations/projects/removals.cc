@@ -63,7 +63,7 @@ StatusOr<std::vector<std::string>> ForeseeRemovals(store::Store& database, const
     all.push_back(&flow);
     if (flow.deployed) deployed.push_back(&flow);
   }
-  store::RenumberChannels(std::move(all), project);
+  store::RenumberChannels(all, project);
   return DescribeRemovals(database, store::FindRemovedFlows(std::move(deployed), project),
                           /*are_awaited=*/false);
 }

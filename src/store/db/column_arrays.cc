@@ -69,6 +69,7 @@ std::string ChangeFromArrays(const KeyedChange& change, std::span<const io::SqlV
     if (std::holds_alternative<std::string_view>(cells[i])) types[i % width] = "TEXT";
   }
   std::vector<std::string> columns;
+  columns.reserve(width);
   for (size_t i = 0; i < width; ++i)
     columns.push_back(fmt::format("unnest(CAST(${0} AS {1}[])) AS a{0}", i + 1, types[i]));
   const auto with_columns = [](std::string_view part) {

@@ -123,7 +123,7 @@ class FlowChanges {
   Status RenameChannels() {
     std::vector<StoredFlow*> flows;
     for (auto& [name, flow] : known_) flows.push_back(&flow.stored);
-    const std::vector<StoredFlow*> renamed = RenumberChannels(std::move(flows), project_);
+    const std::vector<StoredFlow*> renamed = RenumberChannels(flows, project_);
     if (renamed.empty()) return OkStatus();
     changed_ = true;
     Batch ids, names;
