@@ -24,6 +24,9 @@ constexpr Duration kLongestWait = absl::Seconds(1);
 constexpr Duration kBriefWait = absl::Milliseconds(20);
 constexpr Duration kSmallestClockStep = absl::Seconds(2);
 
+// A checkpoint must be over before the next tick.
+constexpr Duration kTimeToTidy = absl::Milliseconds(400);
+
 constexpr Duration kLongSleep = absl::Milliseconds(50);
 constexpr Duration kWarmUp = absl::Microseconds(1800);
 
@@ -150,7 +153,7 @@ Status Server::Run() {
 void Server::Turn(Duration longest_wait) {
   if (store_.TakeWake()) engine_.Wake();
   const Time next = engine_.Step();
-  if (!engine_.IsStartingBurst()) store_.Tidy();
+  if (!engine_.IsStartingBurst() && engine_.NextDue() > store_.Now() + kTimeToTidy) store_.Tidy();
   pruning_.Note(Signals::stops() == 0 && engine_.trouble().ok(), engine_.QuietUntil());
   options_.metrics->SetNoTickUntil(engine_.KnowsAllTicks() ? engine_.QuietUntil() : Time());
   options_.metrics->Beat(Signals::stops() > 0     ? Metrics::State::kStopping
