@@ -98,6 +98,7 @@ class Store {
   /// holds all its locks.
   Status Flush();
   /// Does the upkeep that would otherwise fall on some commit, and hold up what waits for that.
+  /// Whoever calls it once must go on calling it between their commits.
   void Tidy();
   /// Frees the locks of whoever has stopped in the middle of a write.
   Status EndStalledWrites();

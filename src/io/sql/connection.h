@@ -80,8 +80,8 @@ class SqlConnection {
   /// Writes out what the open transaction has changed, so that its commit has less to do.
   virtual Status Flush() { return Await(); }
 
-  /// With `defers_checkpoints`: moves SQLite's write-ahead log into the file, if it has its usual
-  /// size.
+  /// SQLite only: moves its write-ahead log into the file, if that is due. From the first call on,
+  /// commits leave this to the next call, unless the log grows far beyond its usual size.
   virtual void Tidy() {}
 
   /// Makes the statement that is running fail soon, and every later one: the connection is then
@@ -101,8 +101,6 @@ class SqlConnection {
 struct SqliteOptions {
   bool create = true;
   Duration busy_timeout = absl::Seconds(10);
-  /// A commit makes a checkpoint only once the log is far beyond its usual size. See `Tidy`.
-  bool defers_checkpoints = false;
 };
 StatusOr<std::unique_ptr<SqlConnection>> OpenSqlite(const std::string& path,
                                                     const SqliteOptions& options);

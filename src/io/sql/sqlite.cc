@@ -97,7 +97,6 @@ class SqliteConnection final : public SqliteHandle {
     sqlite3_busy_handler(db_, KeepWaiting, this);
     // Unlike sqlite3_interrupt, this also catches a statement that had not quite begun.
     sqlite3_progress_handler(db_, 10'000, ShouldStop, this);
-    if (options.defers_checkpoints) sqlite3_wal_hook(db_, NoteCommit, this);
     return OkStatus();
   }
 
@@ -136,7 +135,10 @@ class SqliteConnection final : public SqliteHandle {
     return code == SQLITE_OK ? OkStatus() : Status(CodeOfSqliteError(code), sqlite3_errstr(code));
   }
 
-  void Tidy() override { CheckpointPast(kUsualLogPages); }
+  void Tidy() override {
+    sqlite3_wal_hook(db_, NoteCommit, this);
+    CheckpointPast(kUsualLogPages);
+  }
 
   void Interrupt() override { interrupted_ = true; }
   bool broken() const override { return interrupted_; }

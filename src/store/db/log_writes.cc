@@ -137,7 +137,7 @@ StatusOr<std::unique_ptr<io::SqlConnection>> OpenWithJoinedLogWrites(const std::
   const std::string uri = fmt::format(
       "file:{}?vfs={}", absl::StrReplaceAll(path, {{"%", "%25"}, {"?", "%3F"}, {"#", "%23"}}),
       kLayerName);
-  auto connection = io::OpenSqlite(uri, {.create = false, .defers_checkpoints = true});
+  auto connection = io::OpenSqlite(uri, {.create = false});
   if (connection.ok()) return connection;
   return Status(connection.status().code(),
                 absl::StrReplaceAll(connection.status().message(), {{uri, path}}));

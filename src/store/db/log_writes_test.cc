@@ -99,8 +99,9 @@ TEST_F(LogWritesTest, PagesThatALargeFlushHasSyncedCountOnlyOnceCommitted) {
   ExpectBothSee(1000);
 }
 
-TEST_F(LogWritesTest, ACommitLeavesTheLogToTidyUnlessItIsVeryLong) {
+TEST_F(LogWritesTest, OnceItIsTidiedACommitLeavesTheLogToThatUnlessItIsVeryLong) {
   const auto megabytes_in_file = [&] { return std::filesystem::file_size(path_) / 1'000'000; };
+  joined_->Tidy();
   AddRows(joined_, 6000);
   EXPECT_EQ(megabytes_in_file(), 0);
   joined_->Tidy();
